@@ -1,0 +1,1 @@
+//! A small product catalog served over MCP.

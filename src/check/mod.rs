@@ -1,0 +1,3 @@
+//! The conformance suites: their records, the functions that judge, and the runner.
+
+pub mod verdict;

@@ -1,0 +1,12 @@
+//! Inspect MCP servers, prove that they conform, and catch catalog drift.
+//!
+//! `docs/architecture.md` describes the layers.
+
+pub mod catalog;
+pub mod check;
+pub mod drift;
+pub mod report;
+pub mod revision;
+pub mod schema;
+pub mod secrets;
+pub mod text;

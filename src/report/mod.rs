@@ -1,0 +1,3 @@
+//! Results, findings and changes as text and JSON.
+
+pub mod style;

@@ -1,0 +1,1 @@
+//! JSON Schema: compile, sample, violate.

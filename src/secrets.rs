@@ -1,0 +1,66 @@
+//! The secrets that this process knows, and their masking.
+//!
+//! The list is process-wide, so that every output masks alike whichever server echoes a value.
+
+use std::{borrow::Cow, cmp::Reverse, sync::RwLock};
+
+use serde_json::Value;
+
+pub const MASK: &str = "[masked]";
+/// Shorter values, such as `false` or a port number, would mask innocent text.
+const SHORTEST_ECHO: usize = 8;
+
+static KNOWN: RwLock<Vec<String>> = RwLock::new(Vec::new());
+
+/// Masks `secret` from now on, also where it stands inside JSON text.
+pub fn remember(secret: &str) {
+    if secret.chars().count() < SHORTEST_ECHO {
+        return;
+    }
+    let quoted = Value::from(secret).to_string();
+    let mut known = KNOWN.write().expect("masking does not panic");
+    for form in [secret, &quoted[1..quoted.len() - 1]] {
+        if !known.iter().any(|other| other == form) {
+            known.push(form.to_owned());
+        }
+    }
+    // Longest first, so that a secret that contains another is masked whole.
+    known.sort_by_key(|secret| Reverse(secret.len()));
+}
+
+/// Whether a variable, option or parameter of this name is likely to hold a secret.
+pub fn is_secret_name(name: &str) -> bool {
+    const ENDINGS: [&str; 9] =
+        ["token", "secret", "password", "passwd", "passphrase", "apikey", "credential", "credentials", "authorization"];
+    const LAST_WORDS: [&str; 8] = ["key", "pat", "pass", "auth", "cookie", "dsn", "sig", "signature"];
+    let name = name.to_ascii_lowercase();
+    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).collect();
+    words.iter().any(|word| ENDINGS.iter().any(|ending| word.ends_with(ending)))
+        || words.last().is_some_and(|word| LAST_WORDS.contains(word))
+}
+
+pub fn mask(text: &str) -> Cow<'_, str> {
+    let known = KNOWN.read().expect("masking does not panic");
+    known.iter().fold(Cow::Borrowed(text), |text, secret| {
+        if text.contains(secret.as_str()) { Cow::Owned(text.replace(secret.as_str(), MASK)) } else { text }
+    })
+}
+
+/// Masks inside the strings and member names of `value`.
+pub fn mask_json(value: &mut Value) {
+    match value {
+        Value::String(text) => {
+            if let Cow::Owned(masked) = mask(text) {
+                *text = masked;
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(mask_json),
+        Value::Object(members) => {
+            if members.keys().any(|name| matches!(mask(name), Cow::Owned(_))) {
+                *members = std::mem::take(members).into_iter().map(|(name, v)| (mask(&name).into_owned(), v)).collect();
+            }
+            members.values_mut().for_each(mask_json);
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,74 @@
+//! Makes foreign text safe to show: secrets masked, invisible characters spelled out, length bounded.
+
+use std::{fmt::Display, sync::LazyLock};
+
+use regex::{Captures, Regex};
+
+use crate::secrets;
+
+/// Control and format characters, line separators, and whatever else Unicode draws as nothing.
+static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]").expect("the pattern is valid")
+});
+
+/// Each invisible character of `text` with its byte offset, tabs and line ends included.
+pub fn invisible_characters(text: &str) -> impl Iterator<Item = (usize, char)> {
+    INVISIBLE.find_iter(text).filter_map(|found| Some((found.start(), found.as_str().chars().next()?)))
+}
+
+/// `text` on one line, with each invisible character written as an escape such as `\u{200b}`.
+pub fn visible(text: &str) -> String {
+    let masked = secrets::mask(text);
+    if masked.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        return masked.into_owned();
+    }
+    INVISIBLE.replace_all(&masked, |found: &Captures| found[0].escape_default().to_string()).into_owned()
+}
+
+/// `text` as visible lines, each behind `indent`.
+///
+/// CI runners take a line that begins with `::` or holds `##[` for a command, so those marks are escaped.
+pub fn indented(text: &str, indent: &str) -> String {
+    let line = |line: &str| {
+        let shown = line.split('\t').map(visible).collect::<Vec<_>>().join("\t");
+        format!("{indent}{}\n", without_commands(&shown))
+    };
+    secrets::mask(text).lines().map(line).collect()
+}
+
+/// One finished line of output, with the marks that CI runners act on escaped.
+pub fn without_commands(line: &str) -> String {
+    let line = line.replace("##[", "#\\#[").replace("##vso[", "#\\#vso[");
+    if line.trim_start().starts_with("::") { line.replacen("::", "\\::", 1) } else { line }
+}
+
+/// At most `most` characters of `text`. Masking comes first, so that no cut leaves half a secret.
+pub fn clipped(text: &str, most: usize) -> String {
+    let masked = secrets::mask(text);
+    match masked.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &masked[..end]),
+        None => masked.into_owned(),
+    }
+}
+
+/// A foreign string or JSON value, fit to quote in the middle of a message.
+pub fn excerpt(text: impl Display) -> String {
+    visible(&clipped(&text.to_string(), 120))
+}
+
+/// "1 tool", "2 tools".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The candidate that `typed` most likely meant.
+pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let scored = candidates.into_iter().map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+/// `pointer` extended by one member name or index (RFC 6901).
+pub fn pointer_to(pointer: &str, member: impl Display) -> String {
+    format!("{pointer}/{}", member.to_string().replace('~', "~0").replace('/', "~1"))
+}
