@@ -1,3 +1,4 @@
 //! The conformance suites: their records, the functions that judge, and the runner.
 
+pub mod shape;
 pub mod verdict;
