@@ -1,0 +1,107 @@
+//! Streamable HTTP: rmcp's service, with its gaps closed on the way in and out.
+
+use std::{future::ready, io, sync::Arc};
+
+use axum::{
+    Router,
+    body::{Body, to_bytes},
+    extract::{Request, State},
+    http::{HeaderMap, Method, StatusCode, header, request::Parts},
+    response::{IntoResponse, Response},
+    routing::any,
+    serve::ListenerExt,
+};
+use futures_util::TryStreamExt;
+use rmcp::{
+    model::*,
+    transport::{
+        StreamableHttpServerConfig, StreamableHttpService,
+        common::http_header::{HEADER_LAST_EVENT_ID, HEADER_MCP_PROTOCOL_VERSION, HEADER_SESSION_ID},
+        streamable_http_server::session::local::LocalSessionManager,
+    },
+};
+use serde_json::json;
+use tokio::net::TcpListener;
+
+use super::{
+    MAX_MESSAGE_BYTES,
+    screen::{Screened, screen, too_large},
+};
+use crate::{
+    Products, Release,
+    server::{REVISIONS, Server, Shop},
+};
+
+type Mcp = StreamableHttpService<Server, LocalSessionManager>;
+
+/// Serves `/mcp` to this machine: a request with any other Host or Origin gets 403.
+pub async fn serve_http(products: Products, release: Release, listener: TcpListener) -> io::Result<()> {
+    let shop = Shop::new(products, release);
+    // rmcp allows only loopback Hosts by itself, but checks Origin only when it is given a list.
+    let config = StreamableHttpServerConfig::default()
+        .with_allowed_origins(["http://localhost:*", "http://127.0.0.1:*", "http://[::1]:*"])
+        .with_max_request_body_bytes(MAX_MESSAGE_BYTES);
+    let mcp = Mcp::new(move || Ok(Server::new(shop.clone())), Arc::default(), config);
+    // Otherwise each event of a stream would wait for the one before it to be acknowledged.
+    let listener = listener.tap_io(|socket| _ = socket.set_nodelay(true));
+    axum::serve(listener, Router::new().route("/mcp", any(handle)).with_state(mcp)).await
+}
+
+async fn handle(State(mcp): State<Mcp>, request: Request) -> Response {
+    let (parts, body) = request.into_parts();
+    let revision = revision_header(&parts.headers);
+    // Within a session, rmcp accepts any revision that it knows of.
+    if let Some(revision) = revision.clone().filter(|revision| !REVISIONS.contains(revision))
+        && parts.headers.contains_key(HEADER_SESSION_ID)
+    {
+        let problem = ErrorData::invalid_request(format!("Unsupported MCP-Protocol-Version: {revision}"), None);
+        return instead(&mcp, parts, refusal(JsonRpcError::new(None, problem))).await;
+    }
+    if parts.method == Method::POST {
+        return post(&mcp, parts, body, revision).await;
+    }
+    // This server sends nothing unasked, and rmcp's stream for that would reuse an event id. Resuming still works.
+    let is_standalone = parts.method == Method::GET && !parts.headers.contains_key(HEADER_LAST_EVENT_ID);
+    let response = mcp.handle(Request::from_parts(parts, body)).await;
+    if is_standalone && response.status().is_success() {
+        return (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST, DELETE")]).into_response();
+    }
+    response.into_response()
+}
+
+async fn post(mcp: &Mcp, parts: Parts, body: Body, mut revision: Option<ProtocolVersion>) -> Response {
+    let bytes = to_bytes(body, MAX_MESSAGE_BYTES).await;
+    match bytes.as_deref().map_or_else(|_| too_large(), screen) {
+        Screened::Refuse(error) => return instead(mcp, parts, refusal(error)).await,
+        Screened::Ignore => return instead(mcp, parts, StatusCode::BAD_REQUEST.into_response()).await,
+        Screened::Pass(message) => {
+            if let Some((ClientRequest::InitializeRequest(initialize), _)) = message.into_request() {
+                revision = Some(initialize.params.protocol_version);
+            }
+        }
+    }
+    let response = mcp.handle(Request::from_parts(parts, Body::from(bytes.unwrap_or_default()))).await.into_response();
+    let is_stream = response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == "text/event-stream");
+    if is_stream && revision == Some(ProtocolVersion::V_2025_06_18) {
+        // The empty event that opens a stream came with 2025-11-25. Older clients try to parse it as a message.
+        let is_message = |event: &[u8]| !event.starts_with(b"data: \n");
+        return response
+            .map(|body| Body::from_stream(body.into_data_stream().try_filter(move |e| ready(is_message(e)))));
+    }
+    response
+}
+
+/// Sends `response`, unless the Host or Origin is foreign. rmcp judges that, from a POST with no body to act on.
+async fn instead(mcp: &Mcp, mut parts: Parts, response: Response) -> Response {
+    parts.method = Method::POST;
+    let verdict = mcp.handle(Request::from_parts(parts, Body::empty())).await;
+    if verdict.status() == StatusCode::FORBIDDEN { verdict.into_response() } else { response }
+}
+
+fn refusal(error: JsonRpcError) -> Response {
+    (StatusCode::BAD_REQUEST, [(header::CONTENT_TYPE, "application/json")], json!(error).to_string()).into_response()
+}
+
+fn revision_header(headers: &HeaderMap) -> Option<ProtocolVersion> {
+    serde_json::from_value(headers.get(HEADER_MCP_PROTOCOL_VERSION)?.to_str().ok()?.into()).ok()
+}

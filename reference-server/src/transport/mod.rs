@@ -1,0 +1,10 @@
+//! Stdio and Streamable HTTP. Both pass each message through `screen` before rmcp sees it.
+
+mod http;
+mod screen;
+mod stdio;
+
+pub use http::serve_http;
+pub use stdio::serve_stdio;
+
+const MAX_MESSAGE_BYTES: usize = 16 << 20;
