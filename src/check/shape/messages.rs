@@ -15,6 +15,10 @@ use crate::revision::Revision::*;
 pub const STANDARD: &str = "shape/server-messages";
 pub const SUBSCRIPTION_ID: Member = optional("io.modelcontextprotocol/subscriptionId", ID).since(V2026_07_28);
 
+const REQUEST_META: Shape =
+    Merged(&[Object(&[MESSAGE_META]), Rule(|params| reserved(params, optional("progressToken", ID)))]);
+const NOTIFICATION_META: Shape = Merged(&[Object(&[MESSAGE_META]), Rule(|params| reserved(params, SUBSCRIPTION_ID))]);
+
 const CANCELLED: Shape = Object(&[
     // 2025-11-25 alone lets the id be left out, for the sake of tasks.
     required("requestId", ID).until(V2025_06_18),
@@ -75,7 +79,8 @@ fn error_data(error: &Spot) -> Shape {
     const CAPABILITIES: Shape = Object(&[required("data", Object(&[required("requiredCapabilities", NEEDED)]))]);
     const VERSIONS: Shape =
         Object(&[required("data", Object(&[required("supported", TEXTS), required("requested", Text)]))]);
-    const VISITS: Shape = Object(&[required("data", Object(&[required("elicitations", List(&URL_ELICITATION))]))]);
+    const VISIT: Shape = Merged(&[URL_ELICITATION, REQUEST_META]);
+    const VISITS: Shape = Object(&[required("data", Object(&[required("elicitations", List(&VISIT))]))]);
     match (error.value["code"].as_i64(), error.revision()) {
         (Some(-32021), V2026_07_28) => Under("errors/data-shape", &CAPABILITIES),
         (Some(-32022), V2026_07_28) => Under("errors/data-shape", &VERSIONS),
@@ -94,12 +99,12 @@ pub fn judge(message: Spot, answers: Option<&str>) {
     if !OBJECT.fits(message) {
         return;
     }
-    let has_outcome = message.has("result") || message.has("error");
-    if !has_outcome && !message.has("method") && !message.has("id") {
+    if !["method", "id", "result", "error"].iter().any(|name| message.has(name)) {
         return message.flaw("is neither a request, a notification nor a response");
     }
     required("jsonrpc", Word(&["2.0"])).judge(&message);
-    if has_outcome || !message.has("method") { response(message, answers) } else { call(message) }
+    let has_outcome = !(message.value["result"].is_null() && message.value["error"].is_null());
+    if message.has("method") && !has_outcome { call(message) } else { response(message, answers) }
 }
 
 fn response(message: Spot, answers: Option<&str>) {
@@ -121,7 +126,6 @@ fn response(message: Spot, answers: Option<&str>) {
 /// Judges a notification or a request.
 fn call(message: Spot) {
     const CALL: Shape = Object(&[required("method", Text), optional("params", OBJECT)]);
-    const PROGRESS_TOKEN: Member = optional("progressToken", ID);
     let name = message.value["method"].as_str().unwrap_or_default();
     let standard = METHODS.iter().find(|method| method.name == name);
     let is_request = !name.starts_with("notifications/") && (standard.is_some() || !message.value["id"].is_null());
@@ -143,8 +147,6 @@ fn call(message: Spot) {
         method.shape.judge(params.under(STANDARD));
     }
     if params.present {
-        let params = params.under(STANDARD);
-        MESSAGE_META.judge(&params);
-        reserved(params, if is_request { PROGRESS_TOKEN } else { SUBSCRIPTION_ID });
+        if is_request { REQUEST_META } else { NOTIFICATION_META }.judge(params.under(STANDARD));
     }
 }

@@ -45,10 +45,7 @@ fn identifiers(extensions: Spot) {
     }
 }
 
-/// Judges one of the keys that the protocol reserves. A `_meta` that is no object has had its flaw already.
+/// Judges one of the optional keys that the protocol reserves.
 pub fn reserved(holder: Spot, key: Member) {
-    let meta = holder.member("_meta");
-    if meta.value.is_object() || !meta.present {
-        key.judge(&meta);
-    }
+    key.judge(&holder.member("_meta"));
 }

@@ -1,5 +1,7 @@
 //! Results, by the method that they answer.
 
+use serde_json::Value;
+
 use super::{
     content::{DESCRIPTION, PROMPT_BLOCK, RESOURCE, RESOURCE_CONTENTS, ROLE, TOOL_RESULT},
     grammar::{Shape::*, *},
@@ -32,7 +34,7 @@ const TASKS: Shape = Merged(&[Object(&[required("tasks", List(&TASK))]), PAGED])
 
 const TASK_CREATED: Shape = Object(&[required("task", TASK)]);
 const CALLED: Shape = Pick(|result| {
-    let is_task = result.revision() == V2025_11_25 && result.has("task") && !result.has("content");
+    let is_task = result.revision() == V2025_11_25 && result.has("task") && result.value["content"].is_null();
     if is_task { TASK_CREATED } else { TOOL_RESULT }
 });
 
@@ -103,7 +105,10 @@ pub fn judge(result: Spot, answers: Option<&str>) {
         required("resultType", Text).judge(&result.under("result/type-present"));
         result_type = result.value.get("resultType").map_or(result_type, |stated| stated.as_str());
         // Leaving it out breaks a SHOULD; a malformed one breaks the message's shape.
-        reserved(result.under("meta/server-info"), required(SERVER_INFO, Under(STANDARD, &IMPLEMENTATION)));
+        if result.value.get("_meta").is_none_or(Value::is_object) {
+            let meta = result.member("_meta").under("meta/server-info");
+            required(SERVER_INFO, Under(STANDARD, &IMPLEMENTATION)).judge(&meta);
+        }
     }
     let known = RESULTS.iter().find(|(_, method)| Some(method.name) == answers && method.exists_in(revision));
     let (check, shape) = match (result_type, known) {

@@ -136,6 +136,7 @@ fn lawful_oddities_have_no_flaw() {
     for (name, revision, pointer, value) in [
         ("error", V2024_11_05, "/id", "null"),
         ("error", V2024_11_05, "/id", ""),
+        ("log", V2025_11_25, "/error", "null"),
         ("error", V2026_07_28, "/id", "1.5"),
         ("tools", V2025_11_25, "/result/tools/0/vendorRank", "null"),
         ("tools", V2025_06_18, "/result/tools/0/icons", "7"),
