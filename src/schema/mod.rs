@@ -1,1 +1,140 @@
 //! JSON Schema: compile, sample, violate.
+
+mod arguments;
+mod document;
+mod error;
+mod harmless;
+mod pattern;
+mod sample;
+mod scalars;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod violate;
+mod violation;
+
+use std::sync::{LazyLock, OnceLock};
+
+use jsonschema::{Draft, PatternCache, PatternOptions, ValidationOptions, Validator, ValidatorMap};
+use serde_json::Value;
+
+use self::sample::{Sampler, Want};
+pub use self::{
+    arguments::typed,
+    document::{Document, Node, subschemas},
+    error::{Defect, Problem, SchemaError},
+    harmless::words,
+    shape::Shape,
+    violate::BadCall,
+    violation::Violation,
+};
+use crate::revision::Revision;
+
+/// A compiled schema. Nothing is ever fetched, and `format` never asserts.
+#[derive(Debug)]
+pub struct Schema {
+    document: Document,
+    validator: Validator,
+    /// A validator for each subschema, which only generation and design checks need.
+    parts: OnceLock<Option<ValidatorMap>>,
+}
+
+fn options(draft: Draft) -> ValidationOptions<'static> {
+    // The tools of one server repeat the same few patterns.
+    static PATTERNS: LazyLock<PatternCache> = LazyLock::new(PatternCache::new);
+    jsonschema::options()
+        .offline()
+        .with_draft(draft)
+        .should_validate_formats(false)
+        .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(20_000))
+        .with_pattern_cache(PATTERNS.clone())
+}
+
+impl Schema {
+    /// Compiles `schema` in the dialect that it declares, or else as 2020-12.
+    pub fn compile(schema: &Value) -> Result<Self, SchemaError> {
+        Self::compile_as(schema, Draft::Draft202012.detect(schema))
+    }
+
+    /// Like `compile`, but where `revision` prescribes no dialect, any that fits an undeclared schema will do.
+    pub fn compile_in(schema: &Value, revision: Revision) -> Result<Self, SchemaError> {
+        Self::compile(schema).or_else(|error| {
+            if revision.traits().default_dialect || error.defect != Defect::Invalid || schema["$schema"].is_string() {
+                return Err(error);
+            }
+            let mut older = [Draft::Draft7, Draft::Draft4].into_iter().map(|draft| Self::compile_as(schema, draft));
+            older.find(|tried| !tried.as_ref().is_err_and(|e| e.defect == Defect::Invalid)).unwrap_or(Err(error))
+        })
+    }
+
+    fn compile_as(schema: &Value, draft: Draft) -> Result<Self, SchemaError> {
+        if draft == Draft::Unknown {
+            return Err(SchemaError::unknown_dialect(&schema["$schema"]));
+        }
+        let document = Document::read(schema, draft)?;
+        let validator = options(draft).build(schema).map_err(|error| SchemaError::explain(&error, &document))?;
+        Ok(Self { document, validator, parts: OnceLock::new() })
+    }
+
+    pub fn document(&self) -> &Document {
+        &self.document
+    }
+
+    pub fn accepts(&self, value: &Value) -> bool {
+        self.validator.is_valid(value)
+    }
+
+    /// The first way in which `value` breaks the schema.
+    pub fn problem(&self, value: &Value) -> Option<Problem> {
+        self.validator.validate(value).err().map(|error| Problem::of(&error))
+    }
+
+    /// The first way in which `value` breaks the subschema at `pointer`.
+    pub fn problem_at(&self, pointer: &str, value: &Value) -> Option<Problem> {
+        self.part(pointer)?.validate(value).err().map(|error| Problem::of(&error))
+    }
+
+    fn part(&self, pointer: &str) -> Option<&Validator> {
+        let build = || options(self.document.draft).build_map(self.document.root().value).ok();
+        self.parts.get_or_init(build).as_ref()?.get(&format!("#{pointer}"))
+    }
+
+    fn all_accept(&self, nodes: &[Node], value: &Value) -> bool {
+        nodes.iter().all(|node| self.part(&node.pointer).is_none_or(|part| part.is_valid(value)))
+    }
+
+    /// Harmless arguments that hold only what the schema requires.
+    pub fn minimal(&self) -> Option<Value> {
+        self.call(Want::default())
+    }
+
+    /// Harmless arguments with every optional parameter too, except those that may name a file or URL.
+    pub fn full(&self) -> Option<Value> {
+        self.call(Want { full: true, ..Want::default() })
+    }
+
+    fn call(&self, want: Want) -> Option<Value> {
+        Sampler::for_calls(self).arguments(want).map(Value::Object).filter(|call| self.accepts(call))
+    }
+
+    /// Up to `most` calls that each break one constraint, and the number of further ones left out.
+    pub fn bad_calls(&self, most: usize) -> (Vec<BadCall>, usize) {
+        violate::bad_calls(self, most)
+    }
+
+    /// Up to `most` distinct valid values of any type, plainest first. They are for showing, not for sending:
+    /// paths and URLs are filled like anything else.
+    pub fn samples(&self, most: usize) -> Vec<Value> {
+        let mut found = Vec::new();
+        let sampler = Sampler::unrestricted(self);
+        let wants = (0..3).flat_map(|nth| (0..8).map(move |branch| Want { nth, branch, ..Want::default() }));
+        for want in wants.flat_map(|want| [want, Want { full: true, ..want }]) {
+            if found.len() == most {
+                break;
+            }
+            let value = sampler.value(&[self.document.root()], want, &[]);
+            found.extend(value.filter(|value| self.accepts(value) && !found.contains(value)));
+        }
+        found
+    }
+}

@@ -1,0 +1,218 @@
+//! A schema's text, with its references resolved and its size bounded.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+use jsonschema::Draft;
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
+use url::Url;
+
+use super::{Defect, SchemaError};
+use crate::text::{excerpt, pointer_to};
+
+const MOST_VALUES: usize = 200_000;
+const MOST_DEPTH: usize = 128;
+const LONGEST_POINTER: usize = 2048;
+/// References and combinators in a row on one value. The validator recurses through each.
+const LONGEST_CHAIN: usize = 32;
+/// Stands in for the address of a schema that has no `$id`.
+const NO_ADDRESS: &str = "mcproof-schema:///";
+
+/// Keywords whose subschemas apply to the same value as their parent.
+const IN_PLACE: [&str; 9] =
+    ["allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"];
+
+/// A subschema, and where it stands in its document.
+#[derive(Clone, Debug)]
+pub struct Node<'a> {
+    pub pointer: String,
+    pub value: &'a Value,
+}
+
+impl<'a> Node<'a> {
+    pub fn get(&self, member: &str) -> Option<Self> {
+        self.value.get(member).map(|value| Self { pointer: pointer_to(&self.pointer, member), value })
+    }
+
+    pub fn at(&self, index: usize) -> Option<Self> {
+        self.value.get(index).map(|value| Self { pointer: pointer_to(&self.pointer, index), value })
+    }
+
+    /// The subschemas that `keyword` holds, whether it takes one, a list or a map of them.
+    pub fn under(&self, keyword: &str) -> Vec<Self> {
+        let is_map = match keyword {
+            "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs" | "definitions" => true,
+            "items" | "prefixItems" | "additionalItems" | "unevaluatedItems" | "contains" | "propertyNames" => false,
+            "additionalProperties" | "unevaluatedProperties" | "contentSchema" => false,
+            other if IN_PLACE.contains(&other) => false,
+            _ => return Vec::new(),
+        };
+        let Some(holder) = self.get(keyword) else { return Vec::new() };
+        match holder.value {
+            Value::Object(members) if is_map => members.keys().filter_map(|name| holder.get(name)).collect(),
+            Value::Array(items) => (0..items.len()).filter_map(|index| holder.at(index)).collect(),
+            _ => vec![holder],
+        }
+    }
+
+    fn children(&self) -> Vec<Self> {
+        let keywords = self.value.as_object().into_iter().flat_map(|members| members.keys());
+        keywords.flat_map(|keyword| self.under(keyword)).filter(|child| child.value.is_object()).collect()
+    }
+}
+
+/// `schema` and each subschema written in it, in document order. References are not followed.
+pub fn subschemas(schema: &Value) -> impl Iterator<Item = Node<'_>> {
+    let mut pending = vec![Node { pointer: String::new(), value: schema }];
+    std::iter::from_fn(move || {
+        let node = pending.pop()?;
+        if node.pointer.len() <= LONGEST_POINTER {
+            pending.extend(node.children().into_iter().rev());
+        }
+        Some(node)
+    })
+}
+
+#[derive(Debug)]
+pub struct Document {
+    root: Value,
+    pub(super) draft: Draft,
+    /// For each subschema that holds a reference, the pointer to its target.
+    references: IndexMap<String, Result<String, SchemaError>>,
+}
+
+impl Document {
+    pub(super) fn read(schema: &Value, draft: Draft) -> Result<Self, SchemaError> {
+        measure(schema, 0, 0, &mut 0).map_err(|why| SchemaError::new(Defect::TooLarge, "", why))?;
+        let document = Self { root: schema.clone(), draft, references: resolve_references(schema, draft) };
+        let mut lengths = HashMap::new();
+        for node in document.references.keys().filter_map(|pointer| document.node(pointer)) {
+            document.chain_length(&node, 0, &mut lengths)?;
+        }
+        Ok(document)
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node { pointer: String::new(), value: &self.root }
+    }
+
+    fn node(&self, pointer: &str) -> Option<Node<'_>> {
+        self.root.pointer(pointer).map(|value| Node { pointer: pointer.to_owned(), value })
+    }
+
+    /// What the reference in `node` leads to.
+    pub fn target(&self, node: &Node) -> Option<Node<'_>> {
+        self.node(self.references.get(&node.pointer)?.as_ref().ok()?)
+    }
+
+    /// The worst of the references that lead nowhere in this document.
+    pub(super) fn unresolved(&self) -> Option<SchemaError> {
+        let errors = self.references.values().filter_map(|target| target.as_ref().err());
+        errors.min_by_key(|error| error.defect == Defect::RemoteRef).cloned()
+    }
+
+    /// The longest run of subschemas that apply to one value. `known` holds `None` for those being measured.
+    fn chain_length(
+        &self,
+        node: &Node,
+        above: usize,
+        known: &mut HashMap<String, Option<usize>>,
+    ) -> Result<usize, SchemaError> {
+        let error = |defect, message: &str| Err(SchemaError::new(defect, &node.pointer, message));
+        let length = match known.get(&node.pointer) {
+            Some(None) => return error(Defect::CircularRef, "references go round in a circle and describe nothing"),
+            Some(Some(length)) => *length,
+            None if above > LONGEST_CHAIN => 0,
+            None => {
+                known.insert(node.pointer.clone(), None);
+                let mut length = 0;
+                for next in IN_PLACE.iter().flat_map(|keyword| node.under(keyword)).chain(self.target(node)) {
+                    length = length.max(1 + self.chain_length(&next, above + 1, known)?);
+                }
+                known.insert(node.pointer.clone(), Some(length));
+                length
+            }
+        };
+        if above + length > LONGEST_CHAIN {
+            return error(Defect::TooLarge, &format!("it chains more than {LONGEST_CHAIN} references and combinators"));
+        }
+        Ok(length)
+    }
+}
+
+fn measure(value: &Value, depth: usize, path: usize, count: &mut usize) -> Result<(), String> {
+    *count += 1;
+    match value {
+        _ if *count > MOST_VALUES => Err(format!("it holds more than {MOST_VALUES} values")),
+        _ if depth > MOST_DEPTH => Err(format!("it nests more than {MOST_DEPTH} levels deep")),
+        _ if path > LONGEST_POINTER => Err(format!("a path in it is longer than {LONGEST_POINTER} bytes")),
+        Value::Array(items) => items.iter().try_for_each(|item| measure(item, depth + 1, path + 2, count)),
+        Value::Object(members) => {
+            members.iter().try_for_each(|(name, member)| measure(member, depth + 1, path + 1 + name.len(), count))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn without_fragment(mut url: Url) -> Url {
+    url.set_fragment(None);
+    url
+}
+
+fn resolve_references(schema: &Value, draft: Draft) -> IndexMap<String, Result<String, SchemaError>> {
+    let root = Url::parse(NO_ADDRESS).expect("the address is valid");
+    let mut names = HashMap::from([(root.clone(), String::new())]);
+    let mut pending = vec![(Node { pointer: String::new(), value: schema }, root)];
+    let mut visited = HashSet::new();
+    let mut resolved = IndexMap::new();
+    // A target may lie under a keyword that means nothing, and hold references of its own: hence the rounds.
+    while !pending.is_empty() {
+        let mut references = Vec::new();
+        while let Some((node, mut base)) = pending.pop() {
+            if !visited.insert(std::ptr::from_ref(node.value)) {
+                continue;
+            }
+            let join = |base: &Url, name: &str| base.join(name).ok().filter(|url| url.as_str().len() < LONGEST_POINTER);
+            let id = node.value[if draft == Draft::Draft4 { "id" } else { "$id" }].as_str();
+            if let Some(id) = id.and_then(|id| join(&base, id.trim_end_matches('#'))) {
+                names.entry(id.clone()).or_insert_with(|| node.pointer.clone());
+                base = without_fragment(id);
+            }
+            for anchor in ["$anchor", "$dynamicAnchor"].iter().filter_map(|keyword| node.value[keyword].as_str()) {
+                names.extend(join(&base, &format!("#{anchor}")).map(|name| (name, node.pointer.clone())));
+            }
+            pending.extend(node.children().into_iter().rev().map(|child| (child, base.clone())));
+            if let Some(reference) = ["$ref", "$dynamicRef"].iter().find_map(|keyword| node.get(keyword)) {
+                references.push((node.pointer, reference, base));
+            }
+        }
+        for (pointer, reference, base) in references {
+            let url = reference.value.as_str().and_then(|text| base.join(text).ok());
+            let target = url.as_ref().and_then(|url| locate(url, &names, schema));
+            let outcome = target.as_ref().map(|node| node.pointer.clone());
+            resolved.insert(pointer, outcome.ok_or_else(|| unresolved(&reference, url.as_ref(), &names)));
+            pending.extend(target.zip(url.map(without_fragment)));
+        }
+    }
+    resolved
+}
+
+fn locate<'a>(url: &Url, names: &HashMap<Url, String>, schema: &'a Value) -> Option<Node<'a>> {
+    let fragment = percent_decode_str(url.fragment().unwrap_or_default()).decode_utf8_lossy();
+    let pointer = if fragment.is_empty() || fragment.starts_with('/') {
+        format!("{}{fragment}", names.get(&without_fragment(url.clone()))?)
+    } else {
+        names.get(url)?.clone()
+    };
+    schema.pointer(&pointer).map(|value| Node { pointer, value })
+}
+
+fn unresolved(reference: &Node, url: Option<&Url>, names: &HashMap<Url, String>) -> SchemaError {
+    let is_remote = url.is_some_and(|url| {
+        !url.as_str().starts_with(NO_ADDRESS) && !names.contains_key(&without_fragment(url.clone()))
+    });
+    let (defect, place) =
+        if is_remote { (Defect::RemoteRef, "to another document") } else { (Defect::DanglingRef, "nowhere") };
+    SchemaError::new(defect, &reference.pointer, format!("the reference {} leads {place}", excerpt(reference.value)))
+}

@@ -1,0 +1,96 @@
+//! Candidate strings and numbers for a shape, the most ordinary first.
+
+use serde_json::Value;
+
+use super::{
+    Shape,
+    harmless::{NO_SUCH_FILE, Place},
+    pattern::Pattern,
+};
+
+pub const LONGEST_STRING: usize = 100_000;
+
+fn formatted(format: &str, nth: usize) -> Option<String> {
+    let (count, year) = (nth + 1, 2024 + nth);
+    Some(match format {
+        "date-time" => format!("{year}-01-15T12:00:00Z"),
+        "date" => format!("{year}-01-15"),
+        "time" => format!("12:{:02}:00Z", nth % 60),
+        "duration" => format!("PT{count}S"),
+        "email" | "idn-email" => format!("user{count}@example.com"),
+        "uuid" | "guid" | "uuid4" => format!("123e4567-e89b-42d3-a456-{count:012}"),
+        "ipv4" => format!("192.0.2.{}", nth % 254 + 1),
+        "ipv6" => format!("2001:db8::{count:x}"),
+        "byte" | "base64" => format!("ZXhh{count:04}"),
+        "int32" | "int64" | "uint64" | "decimal" => count.to_string(),
+        _ => return None,
+    })
+}
+
+/// `text` cut or repeated to exactly `length` characters.
+pub fn resized(text: &str, length: usize) -> String {
+    let filler = text.chars().next_back().unwrap_or('a');
+    text.chars().chain(std::iter::repeat(filler)).take(length).collect()
+}
+
+/// Strings for `shape`. Each `nth` leads with another one.
+pub fn strings(shape: &Shape, place: Option<Place>, nth: usize) -> impl Iterator<Item = String> {
+    let (least, most) = shape.counts("minLength", "maxLength");
+    let fit = move |length: usize| length.max(least).min(most).min(LONGEST_STRING);
+    let tag = if nth == 0 { String::new() } else { (nth + 1).to_string() };
+    let formats = shape.texts("format").chain(shape.texts("contentEncoding"));
+    let mut plain: Vec<_> = formats.filter_map(|format| formatted(format, nth)).collect();
+    plain.extend(place.iter().flat_map(|place| place.stand_ins(&tag)));
+    let word = format!("example{tag}");
+    plain.push(if word.len() > most && nth > 0 { tag } else { word });
+
+    let patterns = shape.texts("pattern").take(4).filter_map(Pattern::parse);
+    let matches = patterns.flat_map(move |pattern| {
+        let tries = [1, 8, 20].into_iter().flat_map(|length| (0..4).map(move |seed| (length, seed)));
+        tries.flat_map(move |(length, seed)| {
+            let sample = pattern.sample(fit(length), nth + seed);
+            // A pattern for a file often prescribes no more than its ending.
+            let file = (place == Some(Place::File)).then(|| format!("{NO_SUCH_FILE}{sample}"));
+            file.into_iter().chain([sample])
+        })
+    });
+    // For what a pattern's lookarounds or a negation ask.
+    let odd =
+        ["Example1!", "Example12345", "https://example.invalid/", "EXAMPLE", "1", "a", "-", " ", ""].map(String::from);
+    let fitted = move |text: String| resized(&text, fit(text.chars().count()));
+    plain.into_iter().map(fitted).chain(matches.chain(odd).map(fitted))
+}
+
+/// `number` as JSON, without a fraction where it is whole.
+pub fn json_number(number: f64) -> Option<Value> {
+    if number.fract() == 0.0 && number.abs() < 9e18 {
+        return Some((number as i64).into());
+    }
+    // Rounding takes off the noise of binary arithmetic, as in 3 × 0.1.
+    serde_json::Number::from_f64(format!("{number:.14e}").parse().ok()?).map(Value::Number)
+}
+
+/// The distance between neighbouring values: the product of each `multipleOf`, or 1.
+pub fn step(shape: &Shape) -> f64 {
+    shape.all("multipleOf").filter_map(Value::as_f64).product()
+}
+
+/// Numbers for `shape`. Each `nth` leads with another one.
+pub fn numbers(shape: &Shape, nth: usize) -> Vec<Value> {
+    let (lower, upper) = (shape.lower_bound(), shape.upper_bound());
+    let low = lower.map_or(f64::NEG_INFINITY, |bound| bound.limit);
+    let high = upper.map_or(f64::INFINITY, |bound| bound.limit);
+    let (start, nth) = (1f64.max(low).min(high), nth as f64);
+    let mut numbers = Vec::new();
+    for unit in [1.0, step(shape)].into_iter().chain(shape.all("multipleOf").filter_map(Value::as_f64).take(4)) {
+        let first = (start / unit).ceil();
+        numbers.extend([nth, nth + 1.0, -nth, -nth - 1.0, -nth - 2.0].map(|steps| (first + steps) * unit));
+    }
+    numbers.extend([low + (high - low) / (nth + 2.0), start + nth + 0.5, start - nth - 0.5, start * 2.0, start + 6.0]);
+    numbers.sort_by_key(|number| (*number == 0.0, *number < 0.0 && high > 0.0));
+    let exact = lower.into_iter().chain(upper).flat_map(|bound| {
+        let beside = [1, -1].map(|by| bound.written.as_i64().and_then(|limit| limit.checked_add(by)).map(Value::from));
+        [bound.written.clone()].into_iter().chain(beside.into_iter().flatten())
+    });
+    numbers.into_iter().filter_map(json_number).chain(exact).chain([0.into()]).collect()
+}

@@ -1,0 +1,144 @@
+use serde_json::{Value, json};
+
+use super::*;
+
+fn with_parameter(parameter: Value) -> Schema {
+    Schema::compile(&json!({"type": "object", "properties": {"p": parameter}, "required": ["p"]})).unwrap()
+}
+
+fn search() -> Schema {
+    Schema::compile(&json!({
+        "type": "object", "additionalProperties": false, "required": ["text"],
+        "properties": {
+            "text": {"type": "string", "minLength": 1, "maxLength": 9},
+            "size": {"type": "integer", "minimum": 1, "maximum": 50, "default": 10},
+            "code": {"anyOf": [{"type": "string", "pattern": "^[A-Z]{3}\\d$"}, {"type": "null"}], "default": null},
+            "sizes": {"type": "array", "items": {"enum": ["s", "m", "l"]}, "maxItems": 2, "uniqueItems": true},
+            "range": {"$ref": "#/$defs/Range"},
+            "saveAs": {"type": "string", "description": "A file to write to."},
+        },
+        "$defs": {"Range": {"type": "object", "required": ["from"], "properties": {
+            "from": {"type": "number", "exclusiveMinimum": 0, "multipleOf": 0.5}}}},
+    }))
+    .unwrap()
+}
+
+#[test]
+fn good_calls_are_ordinary() {
+    assert_eq!(search().minimal(), Some(json!({"text": "example"})));
+    let full = json!({"text": "example", "size": 10, "code": "AAA1", "sizes": ["s"], "range": {"from": 1}});
+    assert_eq!(search().full(), Some(full));
+}
+
+#[test]
+fn values_are_found_for_each_keyword() {
+    let cases = [
+        (json!({"type": "string", "examples": ["Oslo"], "default": "Rome"}), json!("Oslo")),
+        (json!({"type": "integer", "default": "ten"}), json!(1)),
+        (json!({"type": "integer", "default": 0, "minimum": 0}), json!(1)),
+        (json!({"type": "integer", "exclusiveMaximum": 1}), json!(0)),
+        (json!({"type": "integer", "minimum": 10, "multipleOf": 7}), json!(14)),
+        (json!({"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}), json!(0.5)),
+        (json!({"type": "number", "minimum": 0.25, "maximum": 0.35, "multipleOf": 0.1}), json!(0.3)),
+        (json!({"type": "string", "format": "date"}), json!("2024-01-15")),
+        (json!({"type": "string", "pattern": "^[\\w-.]+:\\d+$", "minLength": 5}), json!("aaa:1")),
+        (json!({"type": "string", "pattern": "^(?=.*[A-Z])(?=.*\\d).{8,}$"}), json!("Example1!")),
+        (json!({"allOf": [{"type": "string"}, {"maxLength": 2}]}), json!("ex")),
+        (json!({"oneOf": [{"type": "null"}, {"const": 3}]}), json!(3)),
+        (json!({"type": "array", "prefixItems": [{"type": "integer"}, {"type": "boolean"}]}), json!([1, false])),
+        (json!({"type": "array", "items": {"type": "integer"}, "minItems": 3, "uniqueItems": true}), json!([1, 2, 3])),
+        (json!({"type": "array", "contains": {"const": 4}}), json!([4])),
+        (
+            json!({"type": "object", "minProperties": 1, "additionalProperties": {"type": "integer"}}),
+            json!({"example": 1}),
+        ),
+        (json!({"required": ["a"], "dependentRequired": {"a": ["b"]}}), json!({"a": "example", "b": "example"})),
+        (
+            json!({"required": ["next"], "properties": {"next": {"anyOf": [{"$ref": "#/properties/p"}, {"type": "null"}]}}}),
+            json!({"next": {"next": null}}),
+        ),
+    ];
+    for (parameter, value) in cases {
+        assert_eq!(with_parameter(parameter.clone()).minimal(), Some(json!({"p": value})), "{parameter}");
+    }
+}
+
+#[test]
+fn every_constraint_is_broken_once() {
+    let (calls, left_out) = search().bad_calls(usize::MAX);
+    assert_eq!(left_out, 0);
+    for expected in [
+        "a call without text, although its schema requires it",
+        "a call without range.from, although its schema requires it",
+        "the undeclared member mcproof_unexpected, although its schema says additionalProperties false",
+        "text of length 0, although its schema says minLength 1",
+        "text of length 10, although its schema says maxLength 9",
+        "text = 5, although its schema says type string",
+        "size = 51, although its schema says maximum 50",
+        "size = 0, although its schema says minimum 1",
+        "size = \"10\", although its schema says type integer",
+        "size = 10.5, although its schema says type integer",
+        "size = null, although its schema says type integer",
+        "code = \"mismatch\", although its schema says pattern ^[A-Z]{3}\\d$",
+        "sizes of length 3, although its schema says maxItems 2",
+        "sizes = [\"s\",\"s\"], although its schema says uniqueItems true",
+        "sizes[0] = \"unlisted\", although its schema says enum [\"s\",\"m\",\"l\"]",
+        "range.from = 0, although its schema says exclusiveMinimum 0",
+        "range.from = 1.25, although its schema says multipleOf 0.5",
+    ] {
+        assert_eq!(calls.iter().filter(|call| call.description == expected).count(), 1, "{expected}");
+    }
+    assert!(!calls.iter().any(|call| call.pointer == "/code" && call.kind == Violation::Null));
+    assert!(
+        calls.iter().all(|call| call.good.as_object().unwrap().len() <= 2 && call.arguments.get("saveAs").is_none())
+    );
+}
+
+#[test]
+fn a_few_calls_sample_every_kind_and_parameter() {
+    let (calls, left_out) = search().bad_calls(11);
+    assert_eq!(calls.iter().map(|call| call.kind).collect::<std::collections::BTreeSet<_>>().len(), 11);
+    for parameter in ["/text", "/size", "/code", "/sizes", "/range"] {
+        assert!(calls.iter().any(|call| call.pointer.starts_with(parameter)), "{parameter}");
+    }
+    assert_eq!(left_out + 11, search().bad_calls(usize::MAX).0.len());
+}
+
+#[test]
+fn defects_are_told_apart() {
+    let chain: serde_json::Map<_, _> =
+        (0..99).map(|n| (format!("d{n}"), json!({"$ref": format!("#/$defs/d{}", n + 1)}))).collect();
+    let cases = [
+        (json!({"properties": {"a": {"required": true}}}), Defect::Invalid, "/properties/a/required"),
+        (json!({"properties": {"a": {"$ref": "#/$defs/A"}}}), Defect::DanglingRef, "/properties/a/$ref"),
+        (json!({"items": {"$ref": "Thing"}}), Defect::DanglingRef, "/items/$ref"),
+        (json!({"items": {"$ref": "https://example.invalid/a.json"}}), Defect::RemoteRef, "/items/$ref"),
+        (json!({"items": {"pattern": "(["}}), Defect::BadPattern, "/items/pattern"),
+        (json!({"$schema": "https://example.invalid/mine"}), Defect::UnknownDialect, "/$schema"),
+        (json!({"allOf": [{"$ref": "#"}]}), Defect::CircularRef, "/allOf/0"),
+        (json!({"$defs": chain}), Defect::TooLarge, "/$defs/d33"),
+    ];
+    for (schema, defect, pointer) in cases {
+        let error = Schema::compile(&schema).unwrap_err();
+        assert_eq!((error.defect, error.pointer.as_str()), (defect, pointer), "{error}");
+    }
+}
+
+#[test]
+fn text_takes_its_type_from_the_schema() {
+    let cases = [
+        (json!({"type": "integer"}), "7", json!(7)),
+        (json!({"type": "integer"}), "seven", json!("seven")),
+        (json!({"type": "integer"}), "true", json!("true")),
+        (json!({"type": ["integer", "string"]}), "7", json!("7")),
+        (json!({"anyOf": [{"$ref": "#/$defs/Flag"}, {"type": "null"}]}), "true", json!(true)),
+        (json!({"enum": [1, 2, "all"]}), "2", json!(2)),
+        (json!({"enum": ["1", "2"]}), "2", json!("2")),
+        (json!({"type": "array"}), "[1]", json!([1])),
+        (json!({}), "7", json!("7")),
+    ];
+    for (parameter, text, value) in cases {
+        let schema = json!({"properties": {"p": parameter}, "$defs": {"Flag": {"type": "boolean"}}});
+        assert_eq!(typed(&schema, "p", text), value, "{parameter}");
+    }
+}
