@@ -33,7 +33,7 @@ pub async fn confirm(call: &Call<'_>, key: &str, message: String) -> Result<(), 
     } else {
         return fail("cannot_confirm", "This client cannot ask the user to confirm, so nothing was changed.");
     };
-    if answer.action == ElicitationAction::Accept && answer.content.is_some_and(|form| form["confirm"] == true) {
+    if answer.action == ElicitationAction::Accept && choice(&answer) == Some(true) {
         Ok(())
     } else {
         fail("declined", "The user did not confirm, so nothing was changed.")
@@ -56,6 +56,11 @@ fn ask_by_result(
         let requests = [(key.into(), InputRequest::Elicitation(ElicitRequest::new(question)))];
         return Err(Ok(InputRequiredResult::from_input_requests(requests.into()).into()).into());
     };
-    let malformed = format!("inputResponses.{key} is not an elicitation result");
-    ElicitResult::deserialize(answer).map_err(|_| Err(ErrorData::invalid_params(malformed, None)).into())
+    let fits_form = |answer: &ElicitResult| answer.action != ElicitationAction::Accept || choice(answer).is_some();
+    let malformed = ErrorData::invalid_params(format!("inputResponses.{key} is not an answer to the form"), None);
+    ElicitResult::deserialize(answer).ok().filter(fits_form).ok_or_else(|| Err(malformed).into())
+}
+
+fn choice(answer: &ElicitResult) -> Option<bool> {
+    answer.content.as_ref()?["confirm"].as_bool()
 }

@@ -27,7 +27,7 @@ pub fn get(name: &str, arguments: &JsonObject) -> Result<GetPromptResult, ErrorD
         ),
         RECOMMEND => {
             let need = arguments.get(NEED).and_then(|need| need.as_str());
-            let need = need.ok_or_else(|| ErrorData::invalid_params("The argument need is required, as text", None))?;
+            let need = need.ok_or_else(|| ErrorData::invalid_params("The argument need is required", None))?;
             format!("Use search_products to recommend up to three products to a shopper who needs: {need}")
         }
         _ => return Err(unknown(name)),

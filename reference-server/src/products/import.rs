@@ -95,14 +95,14 @@ fn find_column(header: &StringRecord, name: &str) -> Result<usize, String> {
 }
 
 fn product([id, title, price, available]: [&str; 4]) -> Result<Product, String> {
-    let id = (id.parse().ok().filter(|id| (1..=MAX_ID).contains(id)))
+    let id = (id.strip_suffix(".0").unwrap_or(id).parse().ok().filter(|id| (1..=MAX_ID).contains(id)))
         .ok_or_else(|| bad("id", id, &format!("is not valid; write a whole number from 1 to {MAX_ID}")))?;
     if title.contains(char::REPLACEMENT_CHARACTER) {
         return Err(bad("title", title, "is not UTF-8; save the file as CSV UTF-8"));
     }
     // A line break is most often a quote left open, which would swallow the rows below.
-    if title.is_empty() || title.contains('\n') || title.chars().count() > MAX_TITLE_CHARS {
-        let fix = format!("is not one line of 1 to {MAX_TITLE_CHARS} characters; rewrite it, and close any open quote");
+    if title.is_empty() || title.contains(char::is_control) || title.chars().count() > MAX_TITLE_CHARS {
+        let fix = format!("must be one line of 1 to {MAX_TITLE_CHARS} printable characters, with its quotes closed");
         return Err(bad("title", title, &fix));
     }
     let price = parse_price(price)
@@ -115,9 +115,12 @@ fn product([id, title, price, available]: [&str; 4]) -> Result<Product, String> 
     Ok(Product::new(id, title.into(), price, available))
 }
 
-/// Reads `89.99`, `89,99`, `$1,299.00` or `1.299,00 €`. Refuses `1,299` and `1.299`, which have two readings.
+/// Reads `89.99`, `89,99`, `8.999E+01`, `$1,299.00` or `1.299,00 €`. Refuses `1,299` and `1.299`, which have two readings.
 fn parse_price(cell: &str) -> Option<f64> {
     let amount = cell.trim_matches(['$', '€', '£']).trim();
+    if amount.contains(['e', 'E']) {
+        return amount.parse().ok().filter(|price| (0.0..f64::INFINITY).contains(price));
+    }
     let mark = amount.rfind(['.', ',']).map_or(".", |at| &amount[at..=at]);
     let (whole, fraction) = amount.split_once(mark).unwrap_or((amount, "0"));
     let groups: Vec<_> = whole.split(['.', ',', '\'', ' ', '\u{a0}', '\u{202f}']).collect();

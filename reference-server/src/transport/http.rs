@@ -53,6 +53,7 @@ async fn handle(State(mcp): State<Mcp>, request: Request) -> Response {
     // Within a session, rmcp accepts any revision that it knows of.
     if let Some(revision) = revision.clone().filter(|revision| !REVISIONS.contains(revision))
         && parts.headers.contains_key(HEADER_SESSION_ID)
+        && ProtocolVersion::KNOWN_VERSIONS.contains(&revision)
     {
         let problem = ErrorData::invalid_request(format!("Unsupported MCP-Protocol-Version: {revision}"), None);
         return instead(&mcp, parts, refusal(JsonRpcError::new(None, problem))).await;
@@ -60,13 +61,17 @@ async fn handle(State(mcp): State<Mcp>, request: Request) -> Response {
     if parts.method == Method::POST {
         return post(&mcp, parts, body, revision).await;
     }
-    // This server sends nothing unasked, and rmcp's stream for that would reuse an event id. Resuming still works.
-    let is_standalone = parts.method == Method::GET && !parts.headers.contains_key(HEADER_LAST_EVENT_ID);
+    let (method, resumes) = (parts.method.clone(), parts.headers.contains_key(HEADER_LAST_EVENT_ID));
     let response = mcp.handle(Request::from_parts(parts, body)).await;
-    if is_standalone && response.status().is_success() {
-        return (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST, DELETE")]).into_response();
+    match (method, response.status()) {
+        // This server sends nothing unasked, and rmcp's stream for that would reuse an event id.
+        (Method::GET, StatusCode::OK) if !resumes => {
+            (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST, DELETE")]).into_response()
+        }
+        // The Python SDK takes a 202 for a failure to end the session.
+        (Method::DELETE, StatusCode::ACCEPTED) => StatusCode::NO_CONTENT.into_response(),
+        _ => response.into_response(),
     }
-    response.into_response()
 }
 
 async fn post(mcp: &Mcp, parts: Parts, body: Body, mut revision: Option<ProtocolVersion>) -> Response {

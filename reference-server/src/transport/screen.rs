@@ -65,17 +65,27 @@ fn request(method: &str, message: &Value) -> Result<ClientRequest, ErrorData> {
     let log_level = params["_meta"].get("io.modelcontextprotocol/logLevel");
     match ClientRequest::deserialize(message) {
         Ok(ClientRequest::CustomRequest(_)) | Err(_) if METHODS.contains(&method) => {
-            invalid(&format!("a member that {method} needs is missing or has the wrong type"))
+            invalid(&format!("a member is missing or the shape is wrong for {method}"))
         }
         Err(_) => Err(method_not_found(method)),
         Ok(unknown @ ClientRequest::CustomRequest(_)) => Ok(unknown),
-        // rmcp would overlook these two.
+        // rmcp would overlook these.
+        Ok(_) if any_member(&params["inputResponses"], |response| !response.is_object()) => {
+            invalid("each of inputResponses must be an object")
+        }
+        Ok(ClientRequest::GetPromptRequest(_)) if any_member(&params["arguments"], |value| !value.is_string()) => {
+            invalid("a prompt's arguments must be strings")
+        }
         Ok(_) if !matches!(params["cursor"], Value::Null | Value::String(_)) => invalid("cursor must be a string"),
         Ok(_) if log_level.is_some_and(|level| LOG_LEVELS.iter().all(|known| level != known)) => {
             invalid("logLevel is not a known level")
         }
         Ok(request) => Ok(request),
     }
+}
+
+fn any_member(object: &Value, test: impl FnMut(&Value) -> bool) -> bool {
+    object.as_object().is_some_and(|members| members.values().any(test))
 }
 
 fn invalid(id: Option<RequestId>, problem: &str) -> Screened {
