@@ -132,7 +132,7 @@ pub fn tools() -> Vec<ToolSpec> {
                 "type": "string", "maxLength": 200, "examples": ["jacket"],
                 "description": "One or more words to look for in titles.",
             },
-            "max_price": { "type": "number", "examples": [100], "description": "The highest price to include, above 0." },
+            "max_price": { "type": "number", "examples": [100], "description": "The most to pay, above 0." },
             "limit": { "type": "integer", "default": 5, "description": "How many results to return, clamped to 1-50." },
         }))
         .returns(json!({

@@ -115,7 +115,7 @@ fn product([id, title, price, available]: [&str; 4]) -> Result<Product, String> 
     Ok(Product::new(id, title.into(), price, available))
 }
 
-/// Reads `89.99`, `89,99`, `8.999E+01`, `$1,299.00` or `1.299,00 €`. Refuses `1,299` and `1.299`, which have two readings.
+/// Reads `89,99`, `8.999E+01`, `$1,299.00` or `1.299,00 €`. Refuses `1,299` and `1.299`, as unclear.
 fn parse_price(cell: &str) -> Option<f64> {
     let amount = cell.trim_matches(['$', '€', '£']).trim();
     if amount.contains(['e', 'E']) {

@@ -44,7 +44,8 @@ pub fn notification(method: &str, params: Value) -> Value {
 }
 
 pub fn hello(revision: &str, capabilities: Value) -> Value {
-    json!({ "protocolVersion": revision, "capabilities": capabilities, "clientInfo": { "name": "test", "version": "1" } })
+    let client = json!({ "name": "test", "version": "1" });
+    json!({ "protocolVersion": revision, "capabilities": capabilities, "clientInfo": client })
 }
 
 pub fn with_meta(mut params: Value, revision: &str, capabilities: Value) -> Value {
@@ -55,7 +56,8 @@ pub fn with_meta(mut params: Value, revision: &str, capabilities: Value) -> Valu
 
 /// A call that keeps reporting progress for three seconds, unless it is stopped.
 pub fn slow_audit() -> Value {
-    json!({ "name": "audit_stock", "arguments": { "shelves": 100, "ms_per_shelf": 30 }, "_meta": { "progressToken": 1 } })
+    let arguments = json!({ "shelves": 100, "ms_per_shelf": 30 });
+    json!({ "name": "audit_stock", "arguments": arguments, "_meta": { "progressToken": 1 } })
 }
 
 pub struct Client {
