@@ -4,9 +4,14 @@
 
 pub mod catalog;
 pub mod check;
+pub mod cli;
+pub mod client;
+pub mod config;
 pub mod drift;
+pub mod files;
 pub mod report;
 pub mod revision;
 pub mod schema;
 pub mod secrets;
 pub mod text;
+pub mod wire;

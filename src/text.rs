@@ -72,3 +72,28 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
 pub fn pointer_to(pointer: &str, member: impl Display) -> String {
     format!("{pointer}/{}", member.to_string().replace('~', "~0").replace('/', "~1"))
 }
+
+/// `word` as one argument for a shell, masked, on one line and with nothing invisible in it.
+pub fn shell_word(word: &str) -> String {
+    let word = secrets::mask(word);
+    if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:=@,+".contains(c)) {
+        word.into_owned()
+    } else if visible(&word) == word {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    } else {
+        format!("$'{}'", word.as_bytes().escape_ascii())
+    }
+}
+
+/// The same JSON value, spelled with escapes for invisible characters and for the marks that CI runners act on.
+pub fn inert_json(json: &str) -> String {
+    let json = json.replace("##[", r"#\u0023[").replace("##vso[", r"#\u0023vso[");
+    if json.bytes().all(|byte| byte < 0x7f) {
+        return json;
+    }
+    let escape = |found: &Captures| match &found[0] {
+        layout @ ("\n" | "\r" | "\t") => layout.to_owned(),
+        hidden => hidden.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect(),
+    };
+    INVISIBLE.replace_all(&json, escape).into_owned()
+}

@@ -5,13 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Direction {
-    Sent,
-    Received,
-    Stderr,
-}
+pub use crate::wire::Direction;
 
 /// One piece of an exchange. Reports mask it and cut it down.
 #[derive(Clone, Debug, Serialize)]

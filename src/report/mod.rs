@@ -1,3 +1,5 @@
 //! Results, findings and changes as text and JSON.
 
+pub mod answer;
+pub mod catalog;
 pub mod style;

@@ -1,0 +1,176 @@
+//! The options that every command on a server shares, and connecting with them.
+
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
+
+use clap::ValueEnum;
+
+use super::outcome::{Error, note, warn};
+use crate::{
+    client::{Observer, Options, Session, Trace},
+    config::{Config, Overrides, Target, parse_timeout},
+    report::style::FAINT,
+    revision::Revision,
+    text::excerpt,
+    wire::Direction,
+};
+
+const STRAY_LINES_SHOWN: usize = 20;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Human,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Protocol {
+    All,
+    One(Revision),
+}
+
+fn parse_protocol(text: &str) -> Result<Protocol, String> {
+    if text == "all" { Ok(Protocol::All) } else { text.parse().map(Protocol::One) }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// Output for people or for programs
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// How long to wait for each answer [default: 10s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
+    pub timeout: Option<Duration>,
+    /// The revision to speak, such as 2025-11-25; `check` also takes `all`
+    #[arg(long, value_name = "REVISION", value_parser = parse_protocol)]
+    pub protocol: Option<Protocol>,
+    /// Add an HTTP header
+    #[arg(short = 'H', long = "header", value_name = "'Name: value'")]
+    headers: Vec<String>,
+    /// Set a variable for the server's process
+    #[arg(short, long, value_name = "NAME=VALUE")]
+    env: Vec<String>,
+    /// Start the server's process in this folder
+    #[arg(long, value_name = "FOLDER")]
+    cwd: Option<PathBuf>,
+    /// Take servers from this mcpServers JSON or TOML file [default: mcproof.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Write each message to this file as a line of JSON
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// A stdio server to start, in place of TARGET
+    #[arg(last = true, value_name = "COMMAND", help_heading = "Arguments")]
+    pub command: Vec<String>,
+    #[arg(skip)]
+    open_trace: OnceLock<Trace>,
+}
+
+impl Common {
+    pub fn config(&self) -> Result<Config, Error> {
+        let (headers, env) = (self.headers.clone(), self.env.clone());
+        Ok(Config::load(Overrides { config: self.config.clone(), headers, env, cwd: self.cwd.clone() })?)
+    }
+
+    /// The one target, from `-- COMMAND` or else the first word, and the words that remain.
+    pub fn target<'a>(&self, words: &'a [String]) -> Result<(Target, &'a [String]), Error> {
+        if !self.command.is_empty() {
+            return Ok((self.config()?.command(&self.command)?, words));
+        }
+        let (first, rest) = words.split_first().ok_or_else(no_target)?;
+        Ok((self.config()?.target(first)?, rest))
+    }
+
+    /// The targets of a command that takes several.
+    pub fn targets(&self, words: &[String], all: bool) -> Result<Vec<Target>, Error> {
+        let config = self.config()?;
+        let mut targets = if all { config.all()? } else { Vec::new() };
+        for word in words {
+            targets.push(config.target(word)?);
+        }
+        if !self.command.is_empty() {
+            targets.push(config.command(&self.command)?);
+        }
+        if targets.is_empty() { Err(no_target()) } else { Ok(targets) }
+    }
+
+    /// The client's options for `target`: the command line's, then the configuration's, then the defaults.
+    pub fn options(&self, target: &Target) -> Result<Options, Error> {
+        let mut options = Options::default();
+        options.timeout = self.timeout.or(target.settings.timeout).unwrap_or(options.timeout);
+        options.revision = match self.protocol {
+            Some(Protocol::One(revision)) => Some(revision),
+            Some(Protocol::All) => None,
+            None => target.settings.protocol,
+        };
+        if let Some(path) = &self.trace {
+            if self.open_trace.get().is_none() {
+                let _ = self.open_trace.set(Trace::create(path).map_err(|why| Error::in_file(path, why))?);
+            }
+            options.observers.extend(self.open_trace.get().map(|trace| trace.observer(target.label.clone())));
+        }
+        Ok(options)
+    }
+
+    /// Options for a command that speaks one revision, and shows the server's asides on stderr.
+    pub fn one_shot_options(&self, target: &Target) -> Result<Options, Error> {
+        if self.protocol == Some(Protocol::All) {
+            return Err(Error::Usage("--protocol all is for `check`; this command speaks one revision".into()));
+        }
+        let mut options = self.options(target)?;
+        options.observers.push(asides());
+        Ok(options)
+    }
+
+    pub async fn connect(&self, target: &Target) -> Result<Session, Error> {
+        Ok(Session::connect(&target.endpoint, &self.one_shot_options(target)?).await?)
+    }
+}
+
+impl Drop for Common {
+    fn drop(&mut self) {
+        if let Some(why) = self.open_trace.get().and_then(Trace::problem) {
+            warn(format_args!("the trace is cut short: {why}"));
+        }
+    }
+}
+
+fn no_target() -> Error {
+    Error::Usage("name a server: a URL, a configured name or `reference`, or end the line with: -- COMMAND ARGS".into())
+}
+
+/// Shows stray output, progress and log messages as they come.
+fn asides() -> Observer {
+    let strays = AtomicUsize::new(0);
+    Arc::new(move |sighting| {
+        let (frame, params) = (sighting.frame, sighting.frame.params());
+        let words = |value: &serde_json::Value| value.as_str().map_or_else(|| excerpt(value), excerpt);
+        match frame.method() {
+            _ if frame.direction != Direction::Received => {}
+            _ if frame.carrier.is_none() && !frame.is_protocol() => match strays.fetch_add(1, Ordering::Relaxed) {
+                ..STRAY_LINES_SHOWN => {
+                    warn(format_args!("the server wrote this to stdout, which is not MCP: {}", excerpt(frame.text())))
+                }
+                STRAY_LINES_SHOWN => warn("further stray output is shown only by --trace"),
+                _ => {}
+            },
+            Some("notifications/progress") => {
+                let total = params.get("total").map(|total| format!(" of {}", words(total))).unwrap_or_default();
+                let message = params.get("message").map(|message| format!(": {}", words(message))).unwrap_or_default();
+                note(format_args!("{FAINT}progress {}{total}{message}{FAINT:#}", words(&params["progress"])));
+            }
+            Some("notifications/message") => {
+                note(format_args!("{FAINT}log {}: {}{FAINT:#}", words(&params["level"]), words(&params["data"])))
+            }
+            _ => {}
+        }
+    })
+}

@@ -1,0 +1,92 @@
+//! The command line: arguments, exit codes and printing. It holds no protocol logic.
+
+mod arguments;
+mod common;
+mod list;
+mod outcome;
+mod request;
+mod save;
+mod serve;
+
+use std::{panic::AssertUnwindSafe, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+use futures_util::FutureExt;
+use outcome::{Error, Outcome};
+
+use crate::{config, wire};
+
+/// Inspect MCP servers, prove that they conform, and catch catalog drift.
+#[derive(Parser)]
+#[command(version, max_term_width = 100, after_help = "Try it on the bundled server: mcproof check reference")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List a server's tools, resources, templates and prompts
+    List(list::Args),
+    /// Call a tool
+    Call(request::CallArgs),
+    /// Read a resource
+    Read(request::ReadArgs),
+    /// Get a prompt
+    Prompt(request::PromptArgs),
+    /// Send any request, or raw text
+    Send(request::SendArgs),
+    /// Run the bundled reference server
+    Serve(serve::Args),
+}
+
+impl Command {
+    async fn run(self) -> Result<Outcome, Error> {
+        match self {
+            Self::List(args) => list::run(args).await,
+            Self::Call(args) => request::call(args).await,
+            Self::Read(args) => request::read(args).await,
+            Self::Prompt(args) => request::prompt(args).await,
+            Self::Send(args) => request::send(args).await,
+            Self::Serve(args) => serve::run(args).await,
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    config::remember_secret_variables();
+    // Commands run on this thread, so that their computing never holds up the reading of answers.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = runtime.expect("the system has threads to spare");
+    let code = runtime.block_on(async {
+        let code = tokio::select! {
+            biased;
+            signal = interruption() => 128 + signal,
+            ran = AssertUnwindSafe(command.run()).catch_unwind() => ran.map_or(101, outcome::exit_code),
+        };
+        wire::shut_down().await;
+        code
+    });
+    // A blocked read of stdin would hold up an orderly shutdown.
+    runtime.shutdown_background();
+    code.into()
+}
+
+/// The number of the signal that asks this program to end.
+#[cfg(unix)]
+async fn interruption() -> u8 {
+    use tokio::signal::unix::{SignalKind, signal};
+    let kinds = [SignalKind::hangup(), SignalKind::interrupt(), SignalKind::quit(), SignalKind::terminate()];
+    let arrivals = kinds.map(|kind| {
+        let mut signals = signal(kind).expect("these signals can be caught");
+        async move { signals.recv().map(|_| kind.as_raw_value() as u8).await }.boxed()
+    });
+    futures_util::future::select_all(arrivals).await.0
+}
+
+#[cfg(not(unix))]
+async fn interruption() -> u8 {
+    let _ = tokio::signal::ctrl_c().await;
+    2
+}

@@ -1,0 +1,104 @@
+//! How a command ends, and how it prints.
+
+use std::{
+    fmt::Display,
+    io::{ErrorKind, Write},
+    path::Path,
+};
+
+use serde::Serialize;
+
+use crate::{
+    config::ConfigError,
+    report::style::{BAD, CAUTION},
+    text::{self, visible},
+    wire::Failure,
+};
+
+/// In order of precedence, when one command has several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Done = 0,
+    Findings = 1,
+    /// The cause has been printed already.
+    CouldNotRun = 3,
+}
+
+/// The text is safe to print.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The command line or a file of the user's is wrong.
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    CouldNotRun(String),
+}
+
+impl Error {
+    pub fn in_file(path: &Path, why: impl Display) -> Self {
+        Self::Usage(format!("{}: {}", visible(&path.to_string_lossy()), visible(&why.to_string())))
+    }
+}
+
+impl From<ConfigError> for Error {
+    fn from(error: ConfigError) -> Self {
+        Self::Usage(error.0)
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Self::CouldNotRun(failure.to_string())
+    }
+}
+
+impl Outcome {
+    pub fn findings_if(found: bool) -> Self {
+        if found { Self::Findings } else { Self::Done }
+    }
+}
+
+pub fn exit_code(ran: Result<Outcome, Error>) -> u8 {
+    match ran.inspect_err(|error| complain(error)) {
+        Ok(outcome) => outcome as u8,
+        Err(Error::Usage(_)) => 2,
+        Err(Error::CouldNotRun(_)) => Outcome::CouldNotRun as u8,
+    }
+}
+
+fn defused(text: &str) -> String {
+    text.lines().map(|line| text::without_commands(line) + "\n").collect()
+}
+
+/// Writes a line of progress to stderr.
+pub fn note(line: impl Display) {
+    let _ = anstream::stderr().write_all(defused(&line.to_string()).as_bytes());
+}
+
+pub fn warn(line: impl Display) {
+    note(format_args!("{CAUTION}warning:{CAUTION:#} {line}"));
+}
+
+pub fn complain(line: impl Display) {
+    note(format_args!("{BAD}error:{BAD:#} {line}"));
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn write_to(mut stdout: impl Write, text: &str) -> Result<(), Error> {
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(why) if why.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::CouldNotRun(format!("cannot write the output: {why}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes text for people to stdout, in colour only on a terminal.
+pub fn print(text: &str) -> Result<(), Error> {
+    write_to(anstream::stdout().lock(), &defused(text))
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<(), Error> {
+    let json = serde_json::to_string_pretty(value).expect("reports have string keys");
+    write_to(std::io::stdout().lock(), &(text::inert_json(&json) + "\n"))
+}

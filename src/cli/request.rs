@@ -1,0 +1,213 @@
+//! `mcproof call`, `read`, `prompt` and `send`: one request, and its answer.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::{
+    arguments::{self, refuse_extra},
+    common::{Common, Format},
+    outcome::{Error, Outcome, note, print, print_json, warn},
+    save,
+};
+use crate::{
+    catalog::Section,
+    client::{Exchange, Outgoing, Session},
+    report, schema,
+    text::{closest, excerpt},
+    wire::Failure,
+};
+
+#[derive(clap::Args)]
+struct Output {
+    /// Save images, audio and blobs into this folder
+    #[arg(long, value_name = "FOLDER")]
+    save: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "mcproof call [OPTIONS] TARGET TOOL [k=text | k:=json]...\n       mcproof call [OPTIONS] TOOL [k=text | k:=json]... -- COMMAND..."
+)]
+pub struct CallArgs {
+    /// The server, the tool and its arguments. k=text takes its type from the tool's schema; k:=json goes out as typed
+    #[arg(value_name = "WORDS")]
+    words: Vec<String>,
+    /// All arguments as JSON, from the line, a file or stdin
+    #[arg(long, value_name = "JSON|@FILE|-", allow_hyphen_values = true)]
+    args: Option<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(clap::Args)]
+#[command(override_usage = "mcproof read [OPTIONS] TARGET URI\n       mcproof read [OPTIONS] URI -- COMMAND...")]
+pub struct ReadArgs {
+    /// The server and the resource's URI
+    #[arg(value_name = "WORDS")]
+    words: Vec<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "mcproof prompt [OPTIONS] TARGET NAME [k=text]...\n       mcproof prompt [OPTIONS] NAME [k=text]... -- COMMAND..."
+)]
+pub struct PromptArgs {
+    /// The server, the prompt and its arguments
+    #[arg(value_name = "WORDS")]
+    words: Vec<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "mcproof send [OPTIONS] TARGET (METHOD [PARAMS] | --raw TEXT)\n       mcproof send [OPTIONS] (METHOD [PARAMS] | --raw TEXT) -- COMMAND..."
+)]
+pub struct SendArgs {
+    /// The server, the method, and its params as JSON, @FILE or -
+    #[arg(value_name = "WORDS")]
+    words: Vec<String>,
+    /// Send exactly this text after the handshake, valid or not
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    raw: Option<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+fn first<'a>(words: &'a [String], what: &str) -> Result<(&'a str, &'a [String]), Error> {
+    let missing = || Error::Usage(format!("name the {what}; `mcproof list` shows what a server offers"));
+    words.split_first().map(|(first, rest)| (first.as_str(), rest)).ok_or_else(missing)
+}
+
+pub async fn call(args: CallArgs) -> Result<Outcome, Error> {
+    let (target, words) = args.output.common.target(&args.words)?;
+    let (name, words) = first(words, "tool to call")?;
+    let pairs = arguments::pairs(words)?;
+    let base = args.args.map(|source| arguments::json_from(&source, "--args")).transpose()?;
+    let session = args.output.common.connect(&target).await?;
+    let definition = session.definition(Section::Tools, name).await.unwrap_or_else(|others| {
+        suggest(Section::Tools, name, &others);
+        Value::Null
+    });
+    let json = arguments::merged(base, pairs, |name, text| schema::typed(&definition["inputSchema"], name, text))?;
+    let request = session.call_request(name, &definition, arguments::parsed(&json)).with_progress();
+    args.output.show(&session.complete(request, |request| request.verbatim("/params/arguments", json.get())).await)
+}
+
+pub async fn read(args: ReadArgs) -> Result<Outcome, Error> {
+    let (target, words) = args.output.common.target(&args.words)?;
+    let (uri, words) = first(words, "URI to read")?;
+    refuse_extra(words)?;
+    let session = args.output.common.connect(&target).await?;
+    args.output.fetch(&session, Section::Resources, uri, session.request("resources/read", json!({"uri": uri}))).await
+}
+
+pub async fn prompt(args: PromptArgs) -> Result<Outcome, Error> {
+    let (target, words) = args.output.common.target(&args.words)?;
+    let (name, words) = first(words, "prompt to get")?;
+    let json = arguments::merged(None, arguments::pairs(words)?, |_, text| text.into())?;
+    let session = args.output.common.connect(&target).await?;
+    let request = session.request("prompts/get", json!({"name": name, "arguments": arguments::parsed(&json)}));
+    args.output.fetch(&session, Section::Prompts, name, request).await
+}
+
+pub async fn send(args: SendArgs) -> Result<Outcome, Error> {
+    let (target, words) = args.output.common.target(&args.words)?;
+    if let Some(text) = args.raw {
+        refuse_extra(words)?;
+        let session = args.output.common.connect(&target).await?;
+        let exchange = session.provoke(&Outgoing::raw(session.revision, text), true).await;
+        return args.output.show_if_answered(&exchange);
+    }
+    let (method, words) =
+        words.split_first().ok_or(Error::Usage("name the method to send, or give --raw TEXT".into()))?;
+    refuse_extra(words.get(1..).unwrap_or_default())?;
+    let params = words.first().map(|source| arguments::json_from(source, "PARAMS")).transpose()?;
+    let params = params.map_or(Value::Null, |json| arguments::parsed(&json));
+    let session = args.output.common.connect(&target).await?;
+    if method.starts_with("notifications/") {
+        let exchange = session.provoke(&Outgoing::notification(session.revision, method, params).faulty(), true).await;
+        return args.output.show_if_answered(&exchange);
+    }
+    let mut request = session.request(method, params.clone());
+    if let Some(name) = params["name"].as_str().filter(|_| method == "tools/call" && session.http().is_some())
+        && let Ok(definition) = session.definition(Section::Tools, name).await
+    {
+        request = request.with_argument_headers(session.revision, &definition["inputSchema"]);
+    }
+    // The params are the user's own, so the server may refuse them without naming the id.
+    let request = if params.is_object() || params.is_null() { request } else { request.faulty() };
+    args.output.show(&session.exchange(&request).await)
+}
+
+fn suggest(section: Section, typed: &str, others: &[String]) {
+    let noun = section.spelling().noun;
+    match closest(typed, others.iter().map(String::as_str)) {
+        Some(guess) => {
+            warn(format_args!("the server lists no {noun} `{}`. Did you mean `{}`?", excerpt(typed), excerpt(guess)))
+        }
+        None if section != Section::Resources => warn(format_args!("the server lists no {noun} `{}`", excerpt(typed))),
+        None => {}
+    }
+}
+
+impl Output {
+    async fn fetch(
+        &self,
+        session: &Session,
+        section: Section,
+        name: &str,
+        request: Outgoing,
+    ) -> Result<Outcome, Error> {
+        let exchange = session.complete(request.with_progress(), |request| request).await;
+        if exchange.error().is_some()
+            && let Err(others) = session.definition(section, name).await
+        {
+            suggest(section, name, &others);
+        }
+        self.show(&exchange)
+    }
+
+    /// Silence is an answer here: it is right for a notification, and a finding for anything else.
+    fn show_if_answered(&self, exchange: &Exchange) -> Result<Outcome, Error> {
+        let is_notification = exchange.sent.method().is_some() && exchange.sent.message().get("id").is_none();
+        match &exchange.reply {
+            Err(Failure::TimedOut { .. }) => note("The server sent no reply."),
+            Err(failure @ Failure::Http { .. }) if !exchange.is_turned_away() => note(failure.cause()),
+            _ => return self.show(exchange),
+        }
+        Ok(Outcome::findings_if(!is_notification || exchange.status().is_some_and(|status| status >= 400)))
+    }
+
+    fn show(&self, exchange: &Exchange) -> Result<Outcome, Error> {
+        if exchange.reply.is_err() || exchange.is_turned_away() {
+            return Err(exchange.failure().into());
+        }
+        let (member, value) = match (exchange.error(), exchange.result()) {
+            (Some(error), _) => ("error", error),
+            (None, Some(result)) => ("result", result),
+            (None, None) => ("", exchange.response()),
+        };
+        // First, so that the content is kept even if the output cannot be written.
+        let saved = self.save.as_deref().map(|folder: &Path| save::binaries(folder, value)).transpose();
+        match (self.common.format, exchange.verbatim(member)) {
+            (Format::Json, Some(exact)) if member == "error" => print_json(&indexmap::indexmap! {member => exact})?,
+            (Format::Json, Some(exact)) => print_json(&exact)?,
+            (Format::Json, None) if member == "error" => print_json(&json!({member: value}))?,
+            (Format::Json, None) => print_json(value)?,
+            (Format::Human, _) if member == "error" => print(&report::answer::error(value))?,
+            (Format::Human, _) => print(&report::answer::result(value, self.save.is_some()))?,
+        }
+        saved?;
+        let needs_input = value["resultType"] == "input_required";
+        if needs_input {
+            warn("the request is not finished: the server asks for input that this command cannot give");
+        }
+        Ok(Outcome::findings_if(member != "result" || value["isError"] == true || needs_input))
+    }
+}

@@ -1,0 +1,57 @@
+//! The server's own word that a list has changed, in either era.
+
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::{Outgoing, Pending, Session};
+use crate::wire::Failure;
+
+pub struct Changes {
+    session: Session,
+    /// The subscription or GET stream. Legacy stdio needs none.
+    stream: Option<Pending>,
+}
+
+impl Session {
+    /// The subscription filter for each list whose changes the server announces.
+    pub fn change_filter(&self) -> serde_json::Map<String, Value> {
+        let announced =
+            ["tools", "resources", "prompts"].into_iter().filter(|list| self.declares(&format!("{list}/listChanged")));
+        announced.map(|list| (format!("{list}ListChanged"), true.into())).collect()
+    }
+
+    /// Starts to listen for changes to any list.
+    pub fn changes(&self) -> Changes {
+        let filter = self.change_filter();
+        let request = match (filter.is_empty(), self.revision.is_modern()) {
+            (true, _) => None,
+            (false, true) => Some(self.request("subscriptions/listen", json!({"notifications": filter}))),
+            (false, false) => self.http().map(|_| Outgoing::bodiless(Method::GET)),
+        };
+        Changes { session: self.clone(), stream: request.map(|request| self.start(&request)) }
+    }
+}
+
+impl Changes {
+    /// Waits for a change. An error means that the process or the stream has ended, and it is time to connect anew.
+    ///
+    /// If the server refuses to open a stream, this only waits. It may be dropped and called again.
+    pub async fn next(&mut self) -> Result<(), Failure> {
+        let stream_ended = async {
+            if let Some(stream) = &mut self.stream {
+                let ending = stream.reply().await;
+                let was_refused = ending.error().is_some() || ending.sent.head().is_some_and(|head| !head.is_stream());
+                if !was_refused {
+                    return ending.reply.err().unwrap_or(Failure::Dropped("it ended the subscription".into()));
+                }
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            () = self.session.router.list_changed.notified() => Ok(()),
+            failure = self.session.until(|| self.session.ended()) => Err(failure),
+            failure = stream_ended => Err(failure),
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! One process or one HTTP session: sending, deadlines, cancellation and retries.
+
+use std::{
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::{Duration, SystemTime},
+};
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{Instant, sleep, timeout, timeout_at},
+};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{
+    Exchange, Options, Outgoing, code,
+    router::{Reply, Router},
+};
+use crate::{
+    revision::Revision,
+    wire::{Endpoint, Failure, Frame, HttpLink, Intent, StdioLink, Transcript},
+};
+
+/// Progress and `Retry-After` stretch a request to at most this many timeouts.
+const CEILING: u32 = 30;
+const MOST_RETRIES: u32 = 6;
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+/// How long an answered stream is still read, for its end and whatever wrongly follows the answer.
+const DRAIN: Duration = Duration::from_secs(2);
+const CANCEL_TIMEOUT: Duration = Duration::from_secs(1);
+
+enum Link {
+    Stdio(StdioLink),
+    Http(HttpLink),
+}
+
+/// Dropping the last handle ends the process or closes the session.
+pub struct Connection {
+    link: Link,
+    pub(super) router: Arc<Router>,
+    pub options: Options,
+}
+
+/// A sent frame whose reply may still come. Dropping it hangs up its HTTP request.
+pub struct Pending {
+    pub sent: Arc<Frame>,
+    receiver: oneshot::Receiver<Reply>,
+    reply: Option<Reply>,
+    reading: Option<AbortOnDropHandle<()>>,
+}
+
+impl Pending {
+    /// Waits without a deadline. It may be dropped and called again.
+    pub async fn reply(&mut self) -> Exchange {
+        if self.reply.is_none() {
+            let reply = (&mut self.receiver).await;
+            self.reply = Some(reply.unwrap_or_else(|_| Err(self.timed_out(Duration::ZERO))));
+            if let Some(reading) = self.reading.take() {
+                tokio::spawn(timeout(DRAIN, reading));
+            }
+        }
+        Exchange { sent: self.sent.clone(), reply: self.reply.clone().expect("it was just set") }
+    }
+
+    pub async fn within(&mut self, patience: Duration) -> Exchange {
+        timeout(patience, self.reply()).await.unwrap_or_else(|_| self.unanswered(patience))
+    }
+
+    pub fn unanswered(&self, after: Duration) -> Exchange {
+        Exchange { sent: self.sent.clone(), reply: Err(self.timed_out(after)) }
+    }
+
+    fn timed_out(&self, after: Duration) -> Failure {
+        Failure::TimedOut { method: self.sent.method().unwrap_or("the message").to_owned(), after }
+    }
+}
+
+impl Connection {
+    /// Starts the process or prepares the URL. Nothing is sent yet.
+    pub fn open(endpoint: &Endpoint, options: &Options) -> Result<Arc<Self>, Failure> {
+        static COUNT: AtomicUsize = AtomicUsize::new(1);
+        let (router, questions) = Router::new(COUNT.fetch_add(1, Ordering::Relaxed), options);
+        let link = match endpoint {
+            Endpoint::Stdio(launch) => Link::Stdio(StdioLink::launch(launch, router.clone())?),
+            Endpoint::Http { url, headers } => Link::Http(HttpLink::new(url, headers, router.clone())?),
+        };
+        let connection = Arc::new(Self { link, router, options: options.clone() });
+        tokio::spawn(answer_questions(Arc::downgrade(&connection), questions));
+        Ok(connection)
+    }
+
+    pub fn stdio(&self) -> Option<&StdioLink> {
+        if let Link::Stdio(link) = &self.link { Some(link) } else { None }
+    }
+
+    pub fn http(&self) -> Option<&HttpLink> {
+        if let Link::Http(link) = &self.link { Some(link) } else { None }
+    }
+
+    /// None until it is agreed.
+    pub fn revision(&self) -> Option<Revision> {
+        self.router.state().revision
+    }
+
+    pub fn transcript(&self) -> Transcript {
+        self.router.state().transcript.clone()
+    }
+
+    /// Why the process is gone, if it is.
+    pub fn ended(&self) -> Option<Failure> {
+        self.router.state().ended.clone()
+    }
+
+    /// Waits until `condition` gives a value. It is asked again whenever something has been read.
+    pub async fn until<T>(&self, mut condition: impl FnMut() -> Option<T>) -> T {
+        let mut activity = self.router.activity.subscribe();
+        loop {
+            if let Some(value) = condition() {
+                return value;
+            }
+            activity.changed().await.expect("the connection holds the sender");
+        }
+    }
+
+    /// The first recorded frame that passes `test`, once there is one.
+    pub async fn sighted(&self, test: impl Fn(&Frame) -> bool) -> Arc<Frame> {
+        let mut seen = 0;
+        self.until(|| {
+            let state = self.router.state();
+            let fresh = &state.transcript.frames[std::mem::replace(&mut seen, state.transcript.frames.len())..];
+            fresh.iter().find(|frame| test(frame)).cloned()
+        })
+        .await
+    }
+
+    pub fn start(&self, outgoing: &Outgoing) -> Pending {
+        let [pending] = self.start_together([outgoing]);
+        pending
+    }
+
+    /// Over stdio, all go out in one write.
+    pub fn start_together<const N: usize>(&self, outgoing: [&Outgoing; N]) -> [Pending; N] {
+        let resumes = self.revision().is_none_or(|revision| !revision.is_modern());
+        let pending = outgoing.map(|outgoing| {
+            let sent = Arc::new(outgoing.frame(self.http().map(HttpLink::agreed), resumes));
+            let receiver = self.router.expect(&sent);
+            let reading = self.http().map(|link| link.send(sent.clone()));
+            Pending { sent, receiver, reply: None, reading }
+        });
+        if let Some(link) = self.stdio() {
+            let mut lines =
+                Bytes::from(pending.iter().flat_map(|one| [&one.sent.bytes[..], b"\n"]).collect::<Vec<_>>().concat());
+            let head = outgoing.first().and_then(|first| first.split_at).map(|offset| lines.split_to(offset));
+            link.write(head.into_iter().chain([lines]).collect());
+        }
+        pending
+    }
+
+    /// Waits up to the timeout, counted from the last sign of work, and never past the ceiling.
+    ///
+    /// A `patience` replaces the timeout, and progress does not extend it.
+    pub async fn wait(&self, pending: &mut Pending, patience: Option<Duration>) -> Exchange {
+        let (sent, allowed) = (pending.sent.clone(), patience.unwrap_or(self.options.timeout));
+        let ceiling = Instant::from(sent.at) + allowed * CEILING;
+        let deadline = || ceiling.min(Instant::from(self.router.alive_at(&sent, patience.is_none())) + allowed);
+        loop {
+            match timeout_at(deadline(), pending.reply()).await {
+                Ok(exchange) => return exchange,
+                Err(_) if Instant::now() >= ceiling => return pending.unanswered(allowed * CEILING),
+                Err(_) if Instant::now() >= deadline() => return pending.unanswered(allowed),
+                Err(_) => {}
+            }
+        }
+    }
+
+    /// Tells the server that the answer is no longer wanted.
+    pub async fn cancel(&self, pending: Pending) {
+        let Some(revision) = self.revision() else { return };
+        let hanging_up_cancels = revision.is_modern() && self.http().is_some();
+        if pending.sent.intent == Intent::Valid
+            && !hanging_up_cancels
+            && let Some(id) = pending.sent.message().get("id")
+        {
+            let params = json!({"requestId": id, "reason": "The client stopped waiting."});
+            self.start(&Outgoing::notification(revision, "notifications/cancelled", params))
+                .within(CANCEL_TIMEOUT)
+                .await;
+        }
+    }
+
+    /// Sends and waits. What times out is cancelled, and a 429 is waited out if the message is repeatable.
+    ///
+    /// A notification over stdio returns at once, as timed out.
+    pub async fn exchange(&self, outgoing: &Outgoing) -> Exchange {
+        let mut retries = 0;
+        loop {
+            let mut pending = self.start(outgoing);
+            let exchange = self.wait(&mut pending, outgoing.patience).await;
+            if exchange.is_late() {
+                self.cancel(pending).await;
+            }
+            let may_retry = exchange.status() == Some(429) && outgoing.repeatable && retries < MOST_RETRIES;
+            let pause = retry_after(&exchange).unwrap_or(FIRST_BACKOFF * 2u32.pow(retries));
+            if !may_retry || pause > self.options.timeout * CEILING / MOST_RETRIES {
+                return exchange;
+            }
+            sleep(pause).await;
+            retries += 1;
+        }
+    }
+}
+
+fn retry_after(exchange: &Exchange) -> Option<Duration> {
+    let value = exchange.sent.head()?.header("retry-after")?;
+    let until = |date: SystemTime| date.duration_since(SystemTime::now()).unwrap_or_default();
+    value.trim().parse().map(Duration::from_secs).or_else(|_| httpdate::parse_http_date(&value).map(until)).ok()
+}
+
+/// Answers the server's own requests: pings truly, the rest by declining.
+async fn answer_questions(connection: Weak<Connection>, mut questions: mpsc::Receiver<Value>) {
+    while let Some(question) = questions.recv().await {
+        let Some(connection) = connection.upgrade() else { return };
+        let declared = |capability| connection.options.capabilities.get(capability).is_some();
+        let (member, value) = match question["method"].as_str().unwrap_or_default() {
+            "ping" => ("result", json!({})),
+            "roots/list" if declared("roots") => ("result", json!({"roots": []})),
+            "elicitation/create" if declared("elicitation") => ("result", json!({"action": "decline"})),
+            _ => {
+                ("error", json!({"code": code::METHOD_NOT_FOUND, "message": "This client does not offer that method."}))
+            }
+        };
+        let answer = Outgoing::json(json!({"jsonrpc": "2.0", "id": question["id"], member: value}));
+        let (mut pending, patience) = (connection.start(&answer), connection.options.timeout);
+        drop(connection);
+        pending.within(patience).await;
+    }
+}

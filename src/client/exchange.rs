@@ -1,0 +1,88 @@
+//! What was sent, and what came of it.
+
+use std::{collections::HashMap, sync::Arc};
+
+use serde_json::{Value, value::RawValue};
+
+use crate::{
+    text::excerpt,
+    wire::{Failure, Frame},
+};
+
+#[derive(Clone, Debug)]
+pub struct Exchange {
+    pub sent: Arc<Frame>,
+    pub reply: Result<Arc<Frame>, Failure>,
+}
+
+/// A JSON-RPC error in a few words.
+pub fn describe_error(error: &Value) -> String {
+    match error["message"].as_str() {
+        Some(message) => format!("error {} ({})", excerpt(&error["code"]), excerpt(message)),
+        None => format!("error {}", excerpt(error)),
+    }
+}
+
+impl Exchange {
+    /// The response, or null.
+    pub fn response(&self) -> &Value {
+        let messages = self.reply.as_ref().map_or(&[][..], |frame| frame.messages());
+        messages.iter().find(|message| Frame::responds(message)).unwrap_or(&Value::Null)
+    }
+
+    pub fn error(&self) -> Option<&Value> {
+        self.response().get("error").filter(|error| !error.is_null())
+    }
+
+    /// The error's code, even if it was sent as a string.
+    pub fn code(&self) -> Option<i64> {
+        let code = &self.error()?["code"];
+        code.as_f64().map(|code| code as i64).or_else(|| code.as_str()?.parse().ok())
+    }
+
+    pub fn result(&self) -> Option<&Value> {
+        self.response().get("result").filter(|_| self.error().is_none())
+    }
+
+    pub fn status(&self) -> Option<u16> {
+        Some(self.sent.head()?.status.as_u16())
+    }
+
+    /// Whether the process ended or the connection broke before the answer.
+    pub fn is_fatal(&self) -> bool {
+        matches!(self.reply, Err(Failure::Exited { .. } | Failure::Dropped(_)))
+    }
+
+    pub fn is_late(&self) -> bool {
+        matches!(self.reply, Err(Failure::TimedOut { .. }))
+    }
+
+    /// Whether the HTTP status speaks of credentials, load or a gateway, and so says nothing about the request.
+    pub fn is_turned_away(&self) -> bool {
+        matches!(self.status(), Some(401 | 403 | 429 | 502..=504))
+    }
+
+    /// Why there is no result.
+    pub fn failure(&self) -> Failure {
+        match (&self.reply, self.sent.head()) {
+            (Err(failure), _) => failure.clone(),
+            (Ok(frame), Some(head)) if self.is_turned_away() => {
+                let body = self.response()["error"]["message"].as_str().map_or(frame.text(), Into::into).into_owned();
+                Failure::Http { status: head.status, media_type: head.media_type(), body }
+            }
+            _ => Failure::Refused {
+                method: self.sent.method().unwrap_or("the message").to_owned(),
+                error: self.error().map_or("a response with neither result nor error".into(), describe_error),
+            },
+        }
+    }
+
+    pub fn require_result(&self) -> Result<&Value, Failure> {
+        self.result().ok_or_else(|| self.failure())
+    }
+
+    /// A member of the response in the server's own spelling, which keeps numbers of any size.
+    pub fn verbatim(&self, member: &str) -> Option<Box<RawValue>> {
+        serde_json::from_slice::<HashMap<String, Box<RawValue>>>(&self.reply.as_ref().ok()?.bytes).ok()?.remove(member)
+    }
+}

@@ -1,0 +1,249 @@
+//! Finds the server's era and agrees on a revision.
+
+use std::{ops::Deref, sync::Arc, time::Duration};
+
+use reqwest::header::HeaderValue;
+use serde_json::{Value, json};
+
+use super::{Connection, Exchange, Options, Outgoing, code, meta, outgoing::client_info};
+use crate::{
+    revision::Revision,
+    text::excerpt,
+    wire::{Endpoint, Failure, Intent, SESSION_HEADER, VERSION_HEADER},
+};
+
+/// After this much silence on `server/discover`, `initialize` is sent as well. The server may only be slow to start.
+const PROBE_PATIENCE: Duration = Duration::from_secs(1);
+
+/// What the server said about itself. Members that it left out are null.
+#[derive(Clone, Debug)]
+pub struct Hello {
+    /// The `initialize` or `server/discover`.
+    pub exchange: Exchange,
+    pub capabilities: Value,
+    pub server_info: Value,
+    pub instructions: Value,
+}
+
+/// How a legacy server took `server/discover`.
+#[derive(Clone, Debug)]
+pub enum EraProbe {
+    Answered,
+    Ignored(Exchange),
+    Fatal(Exchange),
+}
+
+/// A connection with an agreed revision.
+#[derive(Clone)]
+pub struct Session {
+    pub connection: Arc<Connection>,
+    pub revision: Revision,
+    pub hello: Hello,
+    pub era_probe: Option<EraProbe>,
+}
+
+impl Deref for Session {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        &self.connection
+    }
+}
+
+pub fn initialize_params(version: &str, capabilities: &Value) -> Value {
+    json!({"protocolVersion": version, "capabilities": capabilities, "clientInfo": client_info()})
+}
+
+fn is_discovery(exchange: &Exchange) -> bool {
+    let versions = exchange.result().and_then(|result| result["supportedVersions"].as_array());
+    versions.is_some_and(|versions| versions.iter().any(|version| version == Revision::NEWEST.name()))
+}
+
+/// The versions that a server named in a discovery result or a refusal.
+fn offered_versions(exchange: &Exchange) -> Option<Failure> {
+    let listed = exchange.result().map(|result| &result["supportedVersions"]);
+    let versions =
+        listed.or(exchange.error().map(|error| &error["data"]["supported"])).filter(|list| list.is_array())?;
+    Some(Failure::NoCommonRevision(format!("the server offers {}", excerpt(versions))))
+}
+
+impl Connection {
+    fn era_probe(&self, method: &str) -> Outgoing {
+        let request = Outgoing::request(Revision::NEWEST, &self.options.capabilities, method, Value::Null);
+        Outgoing { intent: Intent::EraProbe, ..request }
+    }
+
+    pub fn initialize_request(&self, version: &str) -> Outgoing {
+        let params = initialize_params(version, &self.options.capabilities);
+        Outgoing {
+            intent: Intent::EraProbe,
+            ..Outgoing::request(Revision::NEWEST_LEGACY, &Value::Null, "initialize", params)
+        }
+    }
+
+    /// Takes on the revision, and whatever session `initialize` opened.
+    pub fn agree(&self, revision: Revision, hello: &Exchange) {
+        self.router.state().revision = Some(revision);
+        let Some(link) = self.http().filter(|_| !revision.is_modern()) else { return };
+        if let Some(session) = hello.sent.head().and_then(|head| head.headers.get(SESSION_HEADER)) {
+            link.agree(SESSION_HEADER, session.clone());
+        }
+        if revision.traits().version_header {
+            link.agree(VERSION_HEADER, HeaderValue::from_static(revision.name()));
+        }
+    }
+}
+
+impl Session {
+    /// Connects in `options.revision`, or else in the newest revision that the server speaks.
+    pub async fn connect(endpoint: &Endpoint, options: &Options) -> Result<Self, Failure> {
+        let connection = Connection::open(endpoint, options)?;
+        let Some(revision) = options.revision else { return Self::find_era(connection, endpoint).await };
+        let session = Self::start(connection, revision).await?;
+        if session.revision == revision {
+            Ok(session)
+        } else {
+            Err(Failure::NoCommonRevision(format!("asked for {revision}, the server offers {}", session.revision)))
+        }
+    }
+
+    /// Opens a fresh connection in the era of `revision`. A legacy server may counter with another revision.
+    pub async fn start(connection: Arc<Connection>, revision: Revision) -> Result<Self, Failure> {
+        if revision.is_modern() {
+            let discovery = connection.exchange(&connection.era_probe("server/discover")).await;
+            let refusal =
+                Failure::NoCommonRevision(format!("asked for {revision}, but {}", discovery.failure().cause()));
+            let failure =
+                if discovery.error().is_some() && !discovery.is_turned_away() { refusal } else { discovery.failure() };
+            let failure = offered_versions(&discovery).unwrap_or(failure);
+            return Self::modern_if_served(connection, discovery).await.ok_or(failure);
+        }
+        let hello = connection.exchange(&connection.initialize_request(revision.name())).await;
+        Self::legacy(connection, revision, hello).await
+    }
+
+    async fn find_era(connection: Arc<Connection>, endpoint: &Endpoint) -> Result<Self, Failure> {
+        let options = connection.options.clone();
+        let (discovery, hello) = Self::probe_era(&connection).await;
+        let is_settled = discovery.is_turned_away()
+            || matches!(discovery.reply, Err(Failure::Unreachable { .. } | Failure::Limit(_)));
+        if is_discovery(&discovery) && hello.as_ref().is_none_or(|hello| hello.result().is_none()) {
+            return Ok(Self::new(connection, Revision::NEWEST, discovery));
+        } else if is_discovery(&discovery) {
+            // A slow dual-era server has now seen both eras, and may have locked the process to the old one.
+            drop(connection);
+            return Self::start(Connection::open(endpoint, &options)?, Revision::NEWEST).await;
+        } else if is_settled {
+            return Err(discovery.failure());
+        }
+        let initialize =
+            async |on: &Connection| on.exchange(&on.initialize_request(Revision::NEWEST_LEGACY.name())).await;
+        let (mut connection, mut probe) = (connection, EraProbe::Answered);
+        let mut hello = match hello {
+            Some(hello) => hello,
+            None => initialize(&connection).await,
+        };
+        if discovery.is_late() {
+            probe = EraProbe::Ignored(discovery.clone());
+        }
+        // The probe may have killed the server, jammed it, or locked it to the modern era.
+        let may_be_spoilt = hello.is_fatal() || hello.is_late() || hello.code() == Some(code::UNSUPPORTED_VERSION);
+        if may_be_spoilt && let Some(process) = connection.stdio() {
+            if hello.is_fatal() {
+                probe = EraProbe::Fatal(Exchange { sent: discovery.sent.clone(), reply: hello.reply.clone() });
+            }
+            process.close().await;
+            connection = Connection::open(endpoint, &options)?;
+            hello = initialize(&connection).await;
+        }
+        if hello.result().is_none()
+            && !hello.is_late()
+            && let Some(session) = Self::modern_if_served(connection.clone(), discovery.clone()).await
+        {
+            return Ok(session);
+        }
+        match Self::legacy(connection, Revision::NEWEST_LEGACY, hello).await {
+            Ok(session) => Ok(Self { era_probe: Some(probe), ..session }),
+            Err(failure) => Err(offered_versions(&discovery).unwrap_or(failure)),
+        }
+    }
+
+    /// The outcome of `server/discover`, and of `initialize` if silence made that necessary.
+    async fn probe_era(connection: &Connection) -> (Exchange, Option<Exchange>) {
+        let probe = connection.era_probe("server/discover");
+        if connection.http().is_some() {
+            return (connection.exchange(&probe).await, None);
+        }
+        let mut discovering = connection.start(&probe);
+        let discovery = discovering.within(PROBE_PATIENCE.min(connection.options.timeout)).await;
+        if !discovery.is_late() {
+            return (discovery, None);
+        }
+        let hello = connection.exchange(&connection.initialize_request(Revision::NEWEST_LEGACY.name())).await;
+        let discovery = if hello.result().is_some() {
+            discovering.within(Duration::from_millis(50)).await
+        } else {
+            connection.wait(&mut discovering, None).await
+        };
+        (discovery, Some(hello))
+    }
+
+    /// A modern server whose discovery is broken is still modern if it serves a modern request.
+    async fn modern_if_served(connection: Arc<Connection>, discovery: Exchange) -> Option<Self> {
+        let is_modern =
+            |exchange: &Exchange| exchange.result().is_some_and(|result| result.get("resultType").is_some());
+        let is_served = is_discovery(&discovery)
+            || is_modern(&discovery)
+            || (!discovery.is_turned_away()
+                && is_modern(&connection.exchange(&connection.era_probe("tools/list")).await));
+        is_served.then(|| Self::new(connection, Revision::NEWEST, discovery))
+    }
+
+    async fn legacy(connection: Arc<Connection>, asked: Revision, hello: Exchange) -> Result<Self, Failure> {
+        let result = hello.require_result().map_err(|failure| offered_versions(&hello).unwrap_or(failure))?;
+        // A version that is missing or is no date at all is a fault to report, which takes a connection.
+        let is_date = |version: &&str| version.len() == 10 && version.split('-').map(str::len).eq([4, 2, 2]);
+        let revision = match result["protocolVersion"].as_str().filter(is_date) {
+            Some(version) => {
+                version.parse().ok().filter(|revision: &Revision| !revision.is_modern()).ok_or_else(|| {
+                    Failure::NoCommonRevision(format!("the server answers initialize with {}", excerpt(version)))
+                })
+            }
+            None => Ok(asked),
+        };
+        let session = Self::new(connection, *revision.as_ref().unwrap_or(&asked), hello);
+        revision?;
+        session.notify("notifications/initialized", Value::Null).await;
+        Ok(session)
+    }
+
+    fn new(connection: Arc<Connection>, revision: Revision, exchange: Exchange) -> Self {
+        connection.agree(revision, &exchange);
+        let result = exchange.result().unwrap_or(&Value::Null);
+        let server_info =
+            if revision.is_modern() { &result["_meta"][meta::SERVER_INFO] } else { &result["serverInfo"] };
+        let (capabilities, instructions) = (result["capabilities"].clone(), result["instructions"].clone());
+        let hello = Hello { capabilities, instructions, server_info: server_info.clone(), exchange };
+        Self { connection, revision, hello, era_probe: None }
+    }
+
+    pub fn request(&self, method: &str, params: Value) -> Outgoing {
+        Outgoing::request(self.revision, &self.options.capabilities, method, params)
+    }
+
+    pub async fn notify(&self, method: &str, params: Value) -> Exchange {
+        self.exchange(&Outgoing::notification(self.revision, method, params)).await
+    }
+
+    /// `path` is a capability such as `tools`, or a flag inside one such as `tools/listChanged`.
+    pub fn declares(&self, path: &str) -> bool {
+        !matches!(self.hello.capabilities.pointer(&format!("/{path}")), None | Some(Value::Null | Value::Bool(false)))
+    }
+
+    /// A `tools/call`, with the headers that the tool's definition asks for.
+    pub fn call_request(&self, name: &str, definition: &Value, arguments: Value) -> Outgoing {
+        let request = self.request("tools/call", json!({"name": name, "arguments": arguments}));
+        let repeatable = definition["annotations"]["readOnlyHint"] == true;
+        Outgoing { repeatable, ..request.with_argument_headers(self.revision, &definition["inputSchema"]) }
+    }
+}

@@ -1,0 +1,71 @@
+//! The one raw client: it sends what it is told to, and keeps answers as the server sent them.
+
+mod changes;
+mod connection;
+mod exchange;
+mod handshake;
+pub mod mirror;
+mod outgoing;
+mod paging;
+mod rounds;
+mod router;
+mod trace;
+
+use std::{sync::Arc, time::Duration};
+
+pub use changes::Changes;
+pub use connection::{Connection, Pending};
+pub use exchange::{Exchange, describe_error};
+pub use handshake::{EraProbe, Hello, Session, initialize_params};
+pub use outgoing::{Outgoing, meta};
+pub use paging::{Listing, Stop, walk};
+pub use rounds::GRACE;
+use serde_json::{Value, json};
+pub use trace::Trace;
+
+use crate::{revision::Revision, wire::Frame};
+
+/// JSON-RPC's error codes, and those that MCP adds.
+pub mod code {
+    pub const PARSE_ERROR: i64 = -32700;
+    pub const INVALID_REQUEST: i64 = -32600;
+    pub const METHOD_NOT_FOUND: i64 = -32601;
+    pub const INVALID_PARAMS: i64 = -32602;
+    pub const INTERNAL_ERROR: i64 = -32603;
+    pub const HEADER_MISMATCH: i64 = -32020;
+    pub const MISSING_CAPABILITY: i64 = -32021;
+    pub const UNSUPPORTED_VERSION: i64 = -32022;
+}
+
+/// One frame, as an observer sees it pass.
+pub struct Sighting<'a> {
+    pub connection: usize,
+    /// None until it is agreed.
+    pub revision: Option<Revision>,
+    pub frame: &'a Frame,
+}
+
+pub type Observer = Arc<dyn Fn(&Sighting) + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Options {
+    pub timeout: Duration,
+    /// None takes the newest that the server speaks.
+    pub revision: Option<Revision>,
+    /// What the client declares. It still declines whatever the server then asks of it.
+    pub capabilities: Value,
+    pub keeps_transcript: bool,
+    pub observers: Vec<Observer>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            timeout: Duration::from_secs(10),
+            revision: None,
+            capabilities: json!({}),
+            keeps_transcript: false,
+            observers: Vec::new(),
+        }
+    }
+}

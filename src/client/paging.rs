@@ -1,0 +1,149 @@
+//! Follows a list to its last page, and gathers the whole catalog.
+
+use std::collections::HashSet;
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+
+use super::{Exchange, Session, code};
+use crate::{
+    catalog::{Catalog, Section},
+    wire::Failure,
+};
+
+const ITEM_LIMIT: usize = 100_000;
+const PAGE_LIMIT: usize = 20_000;
+/// One page of repeats may be a duplicated item. This many in a row is a list that goes in circles.
+const MOST_STALE_PAGES: usize = 3;
+
+/// Why a list ended before its last page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The last request got no result.
+    Failed,
+    /// The last result has no array of items.
+    Malformed,
+    Loops,
+    TooManyPages,
+    TooManyItems,
+}
+
+#[derive(Clone, Debug)]
+pub struct Listing {
+    pub section: Section,
+    pub items: Vec<Value>,
+    /// Never empty.
+    pub pages: Vec<Exchange>,
+    pub stop: Option<Stop>,
+}
+
+/// Lists `section`, passing each page's params to `fetch`.
+pub async fn walk(section: Section, fetch: impl AsyncFn(&'static str, Value) -> Exchange) -> Listing {
+    let spelling = section.spelling();
+    let (mut items, mut pages) = (Vec::new(), Vec::new());
+    let (mut cursors, mut keys, mut stale_pages) = (HashSet::new(), HashSet::new(), 0);
+    let mut params = Value::Null;
+    let stop = loop {
+        let page = fetch(spelling.method, params).await;
+        pages.push(page.clone());
+        let Some(result) = page.result() else { break Some(Stop::Failed) };
+        let Some(found) = result[spelling.member].as_array() else { break Some(Stop::Malformed) };
+        let known = keys.len();
+        keys.extend(found.iter().map(|item| section.key_of(item).map_or_else(|| item.to_string(), str::to_owned)));
+        let is_stale = keys.len() == known;
+        stale_pages = if is_stale { stale_pages + usize::from(!found.is_empty()) } else { 0 };
+        // An empty string is a cursor like any other.
+        let cursor = &result["nextCursor"];
+        if !cursor.is_null() && ((!cursors.insert(cursor.to_string()) && is_stale) || stale_pages >= MOST_STALE_PAGES) {
+            break Some(Stop::Loops);
+        } else if items.len() + found.len() > ITEM_LIMIT {
+            break Some(Stop::TooManyItems);
+        }
+        items.extend_from_slice(found);
+        if cursor.is_null() {
+            break None;
+        } else if pages.len() >= PAGE_LIMIT {
+            break Some(Stop::TooManyPages);
+        }
+        params = json!({"cursor": cursor});
+    };
+    Listing { section, items, pages, stop }
+}
+
+impl Listing {
+    pub fn last_page(&self) -> &Exchange {
+        self.pages.last().expect("a walk asks at least once")
+    }
+
+    /// Whether the server has no such method.
+    pub fn is_unimplemented(&self) -> bool {
+        self.pages[0].code() == Some(code::METHOD_NOT_FOUND)
+    }
+
+    /// Why the list is not whole, if it is not.
+    pub fn problem(&self) -> Option<String> {
+        Some(match self.stop? {
+            Stop::Failed => self.last_page().failure().cause(),
+            Stop::Malformed => format!("page {} has no `{}` array", self.pages.len(), self.section.spelling().member),
+            Stop::Loops => format!("its cursor does not advance: page {} repeats earlier ones", self.pages.len()),
+            Stop::TooManyPages => format!("it does not end within the limit of {PAGE_LIMIT} pages"),
+            Stop::TooManyItems => format!("it is longer than the limit of {ITEM_LIMIT} items"),
+        })
+    }
+}
+
+impl Session {
+    pub async fn listing(&self, section: Section) -> Listing {
+        walk(section, async |method, params| self.exchange(&self.request(method, params)).await).await
+    }
+
+    /// The whole of one list. It is empty if the server does not offer it.
+    pub async fn list(&self, section: Section) -> Result<Vec<Value>, Failure> {
+        let spelling = section.spelling();
+        let has_no_capabilities = !self.hello.capabilities.is_object();
+        if !self.declares(spelling.capability) && !has_no_capabilities {
+            return Ok(Vec::new());
+        }
+        let listing = self.listing(section).await;
+        let may_be_absent = has_no_capabilities || section == Section::Templates;
+        match listing.problem() {
+            Some(_) if may_be_absent && listing.is_unimplemented() => Ok(Vec::new()),
+            // These carry their own evidence and advice.
+            Some(_) if listing.last_page().is_turned_away() || self.ended().is_some() => {
+                Err(listing.last_page().failure())
+            }
+            Some(why) => Err(Failure::Incomplete { noun: spelling.noun, why }),
+            None => Ok(listing.items),
+        }
+    }
+
+    /// The definition of one item or, if it is not listed, the names that are. A broken list still gives what it has.
+    pub async fn definition(&self, section: Section, key: &str) -> Result<Value, Vec<String>> {
+        let mut items = self.listing(section).await.items;
+        match items.iter().position(|item| section.key_of(item) == Some(key)) {
+            Some(index) => Ok(items.swap_remove(index)),
+            None => Err(items.iter().filter_map(|item| Some(section.key_of(item)?.to_owned())).collect()),
+        }
+    }
+
+    /// What the handshake told, with every list still empty.
+    pub fn bare_catalog(&self) -> Catalog {
+        Catalog {
+            instructions: self.hello.instructions.clone(),
+            capabilities: self.hello.capabilities.clone(),
+            server_info: self.hello.server_info.clone(),
+            ..Catalog::empty(self.revision)
+        }
+    }
+
+    /// Everything that the server offers, or an error: never a part.
+    pub async fn catalog(&self) -> Result<Catalog, Failure> {
+        let mut catalog = self.bare_catalog();
+        for (section, items) in
+            Section::ALL.into_iter().zip(join_all(Section::ALL.map(|section| self.list(section))).await)
+        {
+            *catalog.items_mut(section) = items?;
+        }
+        Ok(catalog)
+    }
+}

@@ -1,0 +1,65 @@
+//! Exchanges that take more than one message.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Exchange, Outgoing, Session};
+use crate::wire::Failure;
+
+/// How long after the fence a reply may still come, at the least.
+pub const GRACE: Duration = Duration::from_millis(100);
+const MOST_ROUNDS: usize = 10;
+
+impl Session {
+    /// The cheapest request that every server of this era answers.
+    pub fn fence(&self) -> Outgoing {
+        self.request(if self.revision.is_modern() { "server/discover" } else { "ping" }, Value::Null)
+    }
+
+    /// Sends something that the server may pass over in silence, and proves the silence with a fence.
+    ///
+    /// If `graceful`, a grace period follows. Otherwise a second fence does, and the caller allows for late replies.
+    pub async fn provoke(&self, outgoing: &Outgoing, graceful: bool) -> Exchange {
+        let (message, id) = (&outgoing.message, &outgoing.message["id"]);
+        let is_request = message["jsonrpc"] == "2.0"
+            && message["method"].is_string()
+            && (id.is_string() || id.is_i64())
+            && message.get("params").is_none_or(Value::is_object);
+        if is_request || self.http().is_some() {
+            return self.exchange(outgoing).await;
+        }
+        let mut pending = self.start(outgoing);
+        let fence = self.exchange(&self.fence()).await;
+        let latency = fence.sent.at.elapsed();
+        if let Err(failure @ Failure::TimedOut { .. }) = fence.reply {
+            return Exchange { sent: pending.sent, reply: Err(Failure::Stuck(Box::new(failure))) };
+        }
+        let exchange = pending.within(if graceful { GRACE.max(latency * 2) } else { Duration::ZERO }).await;
+        if graceful || exchange.reply.is_ok() {
+            return exchange;
+        }
+        self.exchange(&self.fence()).await;
+        pending.within(Duration::ZERO).await
+    }
+
+    /// Repeats a request for as long as the server only asks to get its state back. `spell` finishes each round's request.
+    pub async fn complete(&self, mut request: Outgoing, spell: impl Fn(Outgoing) -> Outgoing) -> Exchange {
+        let mut rounds = 1;
+        loop {
+            let exchange = self.exchange(&spell(request.clone())).await;
+            let result = exchange.result().unwrap_or(&Value::Null);
+            let asks_nothing = result["inputRequests"].as_object().is_none_or(|requests| requests.is_empty());
+            if result["resultType"] != "input_required"
+                || !asks_nothing
+                || !result["requestState"].is_string()
+                || rounds == MOST_ROUNDS
+            {
+                return exchange;
+            }
+            request = request.anew();
+            request.message["params"]["requestState"] = result["requestState"].clone();
+            rounds += 1;
+        }
+    }
+}

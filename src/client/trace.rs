@@ -1,0 +1,64 @@
+//! `--trace`: each frame as one line of JSON, with secrets masked.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::Path,
+    sync::{Arc, Mutex},
+};
+
+use serde_json::{Value, json};
+
+use super::{Observer, Sighting};
+use crate::secrets;
+
+/// The file, or the error that stopped the writing.
+#[derive(Clone)]
+pub struct Trace(Arc<Mutex<io::Result<File>>>);
+
+impl Trace {
+    pub fn create(path: &Path) -> io::Result<Self> {
+        Ok(Self(Arc::new(Mutex::new(Ok(File::create(path)?)))))
+    }
+
+    pub fn observer(&self, server: String) -> Observer {
+        let trace = self.clone();
+        Arc::new(move |sighting| {
+            let line = format!("{}\n", entry(&server, sighting));
+            let mut file = trace.0.lock().expect("no holder panics");
+            if let Ok(Err(error)) = file.as_mut().map(|file| file.write_all(line.as_bytes())) {
+                *file = Err(error);
+            }
+        })
+    }
+
+    /// Why the trace is cut short, if it is.
+    pub fn problem(&self) -> Option<String> {
+        self.0.lock().expect("no holder panics").as_ref().err().map(io::Error::to_string)
+    }
+}
+
+fn entry(server: &str, &Sighting { connection, revision, frame }: &Sighting) -> Value {
+    let mut entry = json!({
+        "time": humantime::format_rfc3339_micros(frame.time).to_string(),
+        "direction": frame.direction,
+        "server": server,
+        "connection": connection,
+        "revision": revision,
+    });
+    if let Some(request) = &frame.answers {
+        entry["answers"] = request.method().into();
+        entry["durationMs"] = ((frame.at - request.at).as_micros() as f64 / 1000.0).into();
+    }
+    if let Some(http) = &frame.http {
+        entry["http"] = json!({"method": http.method.as_str()});
+    } else if let Some(head) = frame.carrier.as_ref().and_then(|carrier| carrier.head()) {
+        entry["http"] = json!({"status": head.status.as_u16(), "contentType": head.media_type()});
+    }
+    match &frame.json {
+        Some(message) => entry["message"] = message.clone(),
+        None => entry["text"] = frame.text().into(),
+    }
+    secrets::mask_json(&mut entry);
+    entry
+}

@@ -1,0 +1,89 @@
+//! From what the user typed, `mcproof.toml` and hosts' server files to targets.
+
+mod file;
+mod target;
+mod variables;
+
+use std::path::{Path, PathBuf};
+
+use file::ServerFile;
+pub use file::{Entry, Settings, parse_timeout};
+pub use target::{Overrides, Target};
+pub use variables::remember_secret_variables;
+
+use crate::text::{closest, excerpt};
+
+const PROJECT_FILE: &str = "mcproof.toml";
+/// The targets that need no configuration, each with its arguments to this program.
+const BUNDLED: [(&str, &[&str]); 2] = [("reference", &["serve"]), ("reference-next", &["serve", "--next"])];
+
+/// Something that the user typed or wrote is wrong. The text names the cause, and is safe to print.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(pub String);
+
+pub struct Config {
+    file: Option<ServerFile>,
+    overrides: Overrides,
+}
+
+impl Config {
+    /// Reads the file that `overrides` names or, failing that, the current folder's `mcproof.toml` if there is one.
+    pub fn load(overrides: Overrides) -> Result<Self, ConfigError> {
+        let project = || Path::new(PROJECT_FILE).exists().then(|| PathBuf::from(PROJECT_FILE));
+        let file = overrides.config.clone().or_else(project).map(|path| ServerFile::read(&path)).transpose()?;
+        Ok(Self { file, overrides })
+    }
+
+    fn configured_names(&self) -> impl Iterator<Item = &str> {
+        self.file.iter().flat_map(ServerFile::names)
+    }
+
+    /// Whether `word` is a URL or a known name.
+    pub fn is_target(&self, word: &str) -> bool {
+        word.contains("://") || self.configured_names().chain(BUNDLED.map(|(name, _)| name)).any(|name| name == word)
+    }
+
+    pub fn target(&self, word: &str) -> Result<Target, ConfigError> {
+        if let Some(file) = &self.file
+            && let Some(entry) = file.entry(word)
+        {
+            let (mut entry, folder) = (entry?, file.folder());
+            let bundled =
+                BUNDLED.iter().find(|(name, _)| *name == word && entry.command.is_none() && entry.url.is_none());
+            let target = match bundled {
+                Some((_, args)) => Target::bundled(word, args, std::mem::take(&mut entry.settings), &self.overrides),
+                None => Target::configured(word, entry, folder, &self.overrides),
+            };
+            return target.map_err(|error| file.error_in(word, error));
+        } else if let Some((_, args)) = BUNDLED.iter().find(|(name, _)| *name == word) {
+            return Target::bundled(word, args, Settings::default(), &self.overrides);
+        } else if word.contains("://") {
+            return Target::url(word, &self.overrides);
+        }
+        let names: Vec<_> = self.configured_names().chain(BUNDLED.map(|(name, _)| name)).collect();
+        let guess = closest(word, names.iter().copied()).map(|name| format!(" Did you mean `{}`?", excerpt(name)));
+        Err(ConfigError(format!(
+            "no server is named `{}`.{}\n  A target is an http(s) URL or one of: {}.\n  For a program, end the line with: -- COMMAND ARGS",
+            excerpt(word),
+            guess.unwrap_or_default(),
+            excerpt(names.join(", ")),
+        )))
+    }
+
+    /// The target of `-- COMMAND ARGS`.
+    pub fn command(&self, words: &[String]) -> Result<Target, ConfigError> {
+        Target::command(words, &self.overrides)
+    }
+
+    /// Every server of the configuration file that is not marked `disabled`.
+    pub fn all(&self) -> Result<Vec<Target>, ConfigError> {
+        let names: Vec<_> = self.file.iter().flat_map(ServerFile::enabled_names).collect();
+        if names.is_empty() {
+            return Err(ConfigError(format!(
+                "--all found no servers: name them in {PROJECT_FILE}, or give --config FILE"
+            )));
+        }
+        names.into_iter().map(|name| self.target(name)).collect()
+    }
+}

@@ -1,0 +1,123 @@
+//! Why an answer did not come, and what to try.
+
+use std::{fmt, time::Duration};
+
+use reqwest::StatusCode;
+
+use crate::text::{excerpt, indented, visible};
+
+#[derive(Clone, Debug)]
+pub enum Failure {
+    CannotLaunch {
+        program: String,
+        cause: String,
+    },
+    /// `how` completes "the server ...".
+    Exited {
+        how: String,
+        stderr: Vec<String>,
+    },
+    Unreachable {
+        url: String,
+        cause: String,
+    },
+    /// The HTTP connection broke in mid-exchange.
+    Dropped(String),
+    /// The HTTP response ended without a JSON-RPC response.
+    Http {
+        status: StatusCode,
+        media_type: String,
+        body: String,
+    },
+    TimedOut {
+        method: String,
+        after: Duration,
+    },
+    /// After this message the server left the next request unanswered.
+    Stuck(Box<Failure>),
+    /// The server went past one of the stated limits.
+    Limit(String),
+    /// A JSON-RPC error where a result was needed.
+    Refused {
+        method: String,
+        error: String,
+    },
+    /// What the server offered instead.
+    NoCommonRevision(String),
+    Incomplete {
+        noun: &'static str,
+        why: String,
+    },
+}
+
+impl Failure {
+    pub(super) fn too_large() -> Self {
+        Self::Limit(format!("a message is larger than {} MiB", super::MESSAGE_LIMIT >> 20))
+    }
+
+    /// The cause in one line, without advice.
+    pub fn cause(&self) -> String {
+        match self {
+            Self::CannotLaunch { program, cause } => format!("cannot start `{}`: {}", visible(program), visible(cause)),
+            Self::Exited { how, .. } => format!("the server {how}"),
+            Self::Unreachable { url, cause } => format!("cannot reach {}: {}", visible(url), visible(cause)),
+            Self::Dropped(cause) => format!("the server dropped the connection: {}", visible(cause)),
+            Self::Http { status, media_type, .. } if media_type == "text/html" && status.is_success() => {
+                format!("the server answered HTTP {status} with a web page, not with MCP")
+            }
+            Self::Http { status, media_type, body } if body.trim().is_empty() || media_type == "text/html" => {
+                format!("the server answered HTTP {status} with no JSON-RPC response")
+            }
+            Self::Http { status, body, .. } => format!("the server answered HTTP {status}: {}", excerpt(body.trim())),
+            Self::TimedOut { method, after } => {
+                format!("no answer to {} within {}", excerpt(method), humantime::format_duration(*after))
+            }
+            Self::Stuck(next) => format!("the server stopped answering: {}", next.cause()),
+            Self::Limit(what) => format!("{what}, which is past mcproof's limit"),
+            Self::Refused { method, error } => format!("the server refused {}: {error}", excerpt(method)),
+            Self::NoCommonRevision(offer) => format!("no common protocol revision: {offer}"),
+            Self::Incomplete { noun, why } => format!("the list of {noun}s is incomplete: {why}"),
+        }
+    }
+
+    fn advice(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::CannotLaunch { .. } => {
+                "Check the command's spelling, that it is on PATH, and that it may be executed."
+            }
+            Self::Exited { .. } => {
+                "Run the server's command by hand: it has to stay up and read MCP messages from stdin."
+            }
+            Self::Unreachable { .. } => "Check that the server is running, and the URL's scheme, host and port.",
+            Self::Http { status, .. } => match status.as_u16() {
+                300..=399 => "Redirects are followed only within one origin, and only as 307 or 308. Give the new URL.",
+                401 | 403 => "Give valid credentials, for example with -H 'Authorization: Bearer TOKEN'.",
+                429 => "The server is limiting requests. Try again later, or wait longer with --timeout.",
+                500.. => "The server or a proxy in front of it has failed. See its logs.",
+                _ => {
+                    "Check the URL: a Streamable HTTP endpoint often ends in /mcp. The old HTTP+SSE transport is not supported."
+                }
+            },
+            Self::TimedOut { .. } => "Allow more time with --timeout, or see the traffic with --trace FILE.",
+            Self::NoCommonRevision(_) => {
+                "mcproof speaks 2024-11-05 to 2026-07-28, and picks one unless --protocol is given."
+            }
+            Self::Incomplete { .. } => "`mcproof check` shows the exchange at fault.",
+            Self::Dropped(_) | Self::Stuck(_) | Self::Limit(_) | Self::Refused { .. } => return None,
+        })
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.cause())?;
+        if let Self::Exited { stderr, .. } = self
+            && !stderr.is_empty()
+        {
+            write!(f, ". Its last lines on stderr:\n{}", indented(&stderr.join("\n"), "  | ").trim_end())?;
+        }
+        self.advice().map_or(Ok(()), |advice| write!(f, "\n  {advice}"))
+    }
+}
+
+impl std::error::Error for Failure {}

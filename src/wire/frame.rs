@@ -1,0 +1,205 @@
+//! One message as it crossed the wire: its bytes, its time and its parsed value.
+
+use std::{
+    sync::{Arc, LazyLock, Mutex, OnceLock},
+    time::{Instant, SystemTime},
+};
+
+use bytes::Bytes;
+use regex::{Captures, Regex};
+use reqwest::{
+    Method, StatusCode,
+    header::{CONTENT_TYPE, HeaderMap},
+};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Failure;
+
+pub const MESSAGE_LIMIT: usize = 64 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    Sent,
+    Received,
+    Stderr,
+}
+
+/// Why a frame was sent, which decides what its reply may be held to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Intent {
+    #[default]
+    Valid,
+    /// Sent before the era was known. Its reply is outside the verdicts unless it settles the era.
+    EraProbe,
+    /// Wrong on purpose, so that the server may refuse it without naming its id.
+    Faulty,
+}
+
+#[derive(Debug)]
+pub struct Frame {
+    pub direction: Direction,
+    pub bytes: Bytes,
+    /// None where the bytes are not JSON.
+    pub json: Option<Value>,
+    pub time: SystemTime,
+    pub at: Instant,
+    pub intent: Intent,
+    /// On a frame sent over HTTP.
+    pub http: Option<HttpRequest>,
+    /// On a frame received over HTTP: the sent frame whose response carried it.
+    pub carrier: Option<Arc<Frame>>,
+    /// On a response: the frame that it answers.
+    pub answers: Option<Arc<Frame>>,
+}
+
+#[derive(Debug)]
+pub struct HttpRequest {
+    pub method: Method,
+    /// The protocol's headers. The user's own are added on the way out, and never recorded.
+    pub headers: HeaderMap,
+    /// Names go out in title case unless this is set.
+    pub lower_case: bool,
+    /// Whether to resume the response's stream if it is closed before the answer.
+    pub resumes: bool,
+    pub head: OnceLock<Head>,
+    pub stream: Mutex<StreamLog>,
+}
+
+#[derive(Debug)]
+pub struct Head {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+}
+
+/// What an event stream did besides carrying messages.
+#[derive(Clone, Debug, Default)]
+pub struct StreamLog {
+    /// Whether the first event had an id and no data. None before any event.
+    pub primed: Option<bool>,
+    /// Each event id, with a hash of the event's data.
+    pub ids: Vec<(String, u64)>,
+    pub retry_ms: Option<u64>,
+    pub answered: bool,
+    /// The server closed the connection before the answer.
+    pub closed_early: bool,
+    /// The server has finished its response.
+    pub ended: bool,
+}
+
+impl Head {
+    pub fn header(&self, name: &str) -> Option<String> {
+        self.headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
+    }
+
+    /// The content type in lower case, without parameters.
+    pub fn media_type(&self) -> String {
+        let full = self.header(CONTENT_TYPE.as_str()).unwrap_or_default();
+        full.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+    }
+
+    pub fn is_stream(&self) -> bool {
+        self.media_type() == "text/event-stream"
+    }
+}
+
+impl Frame {
+    pub fn new(direction: Direction, bytes: Bytes, json: Option<Value>) -> Self {
+        let (time, at) = (SystemTime::now(), Instant::now());
+        Self { direction, bytes, json, time, at, intent: Intent::Valid, http: None, carrier: None, answers: None }
+    }
+
+    /// Fails only on JSON that is nested past the limit. Other bad input gives a frame without `json`.
+    pub(super) fn received(bytes: Bytes) -> Result<Self, Failure> {
+        let text = String::from_utf8_lossy(&bytes);
+        let json = match serde_json::from_str(&text) {
+            Ok(json) => Some(json),
+            Err(error) if error.to_string().starts_with("recursion limit") => {
+                return Err(Failure::Limit("a message is nested 128 or more levels deep".into()));
+            }
+            Err(_) if text.contains("\\u") => serde_json::from_str(&without_lone_surrogates(&text)).ok(),
+            Err(_) => None,
+        };
+        Ok(Self::new(Direction::Received, bytes, json))
+    }
+
+    /// The parsed value, or null.
+    pub fn message(&self) -> &Value {
+        self.json.as_ref().unwrap_or(&Value::Null)
+    }
+
+    /// The messages of a batch, or else the one message.
+    pub fn messages(&self) -> &[Value] {
+        match &self.json {
+            Some(Value::Array(batch)) => batch,
+            single => single.as_slice(),
+        }
+    }
+
+    pub fn method(&self) -> Option<&str> {
+        self.message()["method"].as_str()
+    }
+
+    pub fn params(&self) -> &Value {
+        &self.message()["params"]
+    }
+
+    pub fn text(&self) -> std::borrow::Cow<'_, str> {
+        String::from_utf8_lossy(&self.bytes)
+    }
+
+    /// The HTTP status and headers that this sent frame got.
+    pub fn head(&self) -> Option<&Head> {
+        self.http.as_ref()?.head.get()
+    }
+
+    pub fn stream(&self) -> Option<StreamLog> {
+        Some(self.http.as_ref()?.stream.lock().expect("no holder panics").clone())
+    }
+
+    /// Whether this holds a response, however malformed.
+    pub fn is_response(&self) -> bool {
+        self.messages().iter().any(Self::responds)
+    }
+
+    pub fn responds(message: &Value) -> bool {
+        let has = |member| message.get(member).is_some();
+        let has_outcome = has("result") || has("error");
+        if has("jsonrpc") { has_outcome || (has("id") && !has("method")) } else { has("id") && has_outcome }
+    }
+
+    /// Whether this is meant as JSON-RPC, unlike a banner or a log line in JSON.
+    pub fn is_protocol(&self) -> bool {
+        let meant = |message: &Value| {
+            message.get("jsonrpc").is_some()
+                || Self::responds(message)
+                || message["method"].as_str().is_some_and(|method| method.starts_with("notifications/"))
+        };
+        self.messages().iter().any(meant)
+    }
+}
+
+/// JSON's grammar allows half a surrogate pair, as when JavaScript cuts an emoji. Rust's strings do not.
+fn without_lone_surrogates(text: &str) -> std::borrow::Cow<'_, str> {
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\\ud[89ab]..\\ud[c-f]..|(?<lone>\\ud[89a-f]..)|\\.").expect("the pattern is valid")
+    });
+    ESCAPES.replace_all(text, |found: &Captures| found.name("lone").map_or(&found[0], |_| r"\ufffd").to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_a_surrogate_pair_is_still_json() {
+        let frame = Frame::received(r#"["\ud83d", "\ud83d\udcda", "\\ud83d"]"#.into()).unwrap();
+        assert_eq!(frame.json, Some(serde_json::json!(["\u{fffd}", "📚", r"\ud83d"])));
+    }
+
+    #[test]
+    fn deep_nesting_is_refused() {
+        assert!(matches!(Frame::received("[".repeat(100_000).into()), Err(Failure::Limit(_))));
+    }
+}

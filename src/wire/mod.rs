@@ -1,0 +1,83 @@
+//! Stdio and Streamable HTTP as raw frames. Nothing here knows what a message means.
+
+mod failure;
+mod frame;
+mod http;
+mod lines;
+mod sse;
+mod stdio;
+mod transcript;
+
+use std::{
+    ffi::OsString,
+    path::PathBuf,
+    sync::{Arc, LazyLock},
+};
+
+pub use failure::Failure;
+pub use frame::{Direction, Frame, Head, HttpRequest, Intent, MESSAGE_LIMIT, StreamLog};
+pub use http::{HttpLink, SESSION_HEADER, VERSION_HEADER, http_client, is_loopback};
+use reqwest::header::HeaderMap;
+use serde::{Deserialize, Serialize};
+pub use stdio::StdioLink;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+pub use transcript::Transcript;
+use url::Url;
+
+#[derive(Clone, Debug)]
+pub enum Endpoint {
+    Stdio(Launch),
+    Http { url: Url, headers: HeaderMap },
+}
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub program: OsString,
+    pub args: Vec<String>,
+    /// The whole environment of the process.
+    pub env: Vec<(OsString, OsString)>,
+    pub cwd: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Transport {
+    Stdio,
+    Http,
+}
+
+impl Transport {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stdio => "stdio",
+            Self::Http => "http",
+        }
+    }
+}
+
+impl Endpoint {
+    pub fn transport(&self) -> Transport {
+        match self {
+            Self::Stdio(_) => Transport::Stdio,
+            Self::Http { .. } => Transport::Http,
+        }
+    }
+}
+
+/// Takes what a link reads.
+pub trait Receiver: Send + Sync {
+    fn receive(&self, frame: Frame);
+    /// Nothing more will come in reply to the HTTP request `sent` or, with none, from the process.
+    fn end(&self, sent: Option<&Arc<Frame>>, why: Failure);
+}
+
+static SHUTDOWN: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
+/// One task for each link, which ends its process group or its session.
+static JANITORS: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
+
+/// Ends every server process and HTTP session of this program, and waits until they are gone.
+pub async fn shut_down() {
+    SHUTDOWN.cancel();
+    JANITORS.close();
+    JANITORS.wait().await;
+}

@@ -1,0 +1,191 @@
+//! A server as a child process, in a process group of its own.
+
+use std::{
+    collections::VecDeque,
+    io::ErrorKind,
+    process::Stdio,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use bytes::Bytes;
+use futures_util::StreamExt;
+use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    process::{ChildStderr, ChildStdin, ChildStdout},
+    sync::mpsc,
+    time::{sleep, timeout},
+};
+use tokio_util::{
+    codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead},
+    sync::{CancellationToken, DropGuard},
+    task::AbortOnDropHandle,
+};
+
+use super::{Direction, Failure, Frame, JANITORS, Launch, MESSAGE_LIMIT, Receiver, SHUTDOWN, lines::Assembler};
+use crate::text::clipped;
+
+/// How long a server gets to exit after its input closes, and again after SIGTERM.
+const EXIT_GRACE: Duration = Duration::from_millis(500);
+/// Long enough for a waiting server to read the first part of a split message by itself.
+const SPLIT_PAUSE: Duration = Duration::from_millis(15);
+const STDERR_LINES_KEPT: usize = 12;
+const STDERR_LINE_LIMIT: u64 = 64 << 10;
+
+type Tail = Arc<Mutex<VecDeque<String>>>;
+
+/// Dropping the link ends the process group.
+pub struct StdioLink {
+    writes: mpsc::UnboundedSender<Vec<Bytes>>,
+    input_closed: CancellationToken,
+    exited: CancellationToken,
+    stop: DropGuard,
+}
+
+impl StdioLink {
+    pub fn launch(launch: &Launch, receiver: Arc<dyn Receiver>) -> Result<Self, Failure> {
+        let mut child = spawn(launch)?;
+        let (stdin, stdout, stderr) = (child.stdin().take(), child.stdout().take(), child.stderr().take());
+        let ((stdin, stdout), stderr) = stdin.zip(stdout).zip(stderr).expect("all three are piped");
+        let (writes, queue) = mpsc::unbounded_channel();
+        let stop = SHUTDOWN.child_token();
+        let (input_closed, exited) = (stop.child_token(), CancellationToken::new());
+        tokio::spawn(write(stdin, queue, input_closed.clone()));
+        JANITORS.spawn(supervise(child, stdout, stderr, receiver, stop.clone(), exited.clone()));
+        Ok(Self { writes, input_closed, exited, stop: stop.drop_guard() })
+    }
+
+    /// Writes the parts with a pause between them. If the process is gone, the receiver hears of that.
+    pub fn write(&self, parts: Vec<Bytes>) {
+        let _ = self.writes.send(parts);
+    }
+
+    /// Closes the server's input, and tells whether it then exits by itself.
+    pub async fn exits_on_eof(&self, within: Duration) -> bool {
+        self.input_closed.cancel();
+        timeout(within, self.exited.cancelled()).await.is_ok()
+    }
+
+    pub async fn close(&self) {
+        self.stop.token().cancel();
+        self.exited.cancelled().await;
+    }
+}
+
+fn spawn(launch: &Launch) -> Result<Box<dyn ChildWrapper>, Failure> {
+    let mut command = CommandWrap::with_new(&launch.program, |command| {
+        command.args(&launch.args).env_clear().envs(launch.env.iter().cloned());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        if let Some(cwd) = &launch.cwd {
+            command.current_dir(cwd);
+        }
+    });
+    #[cfg(unix)]
+    command.wrap(process_wrap::tokio::ProcessGroup::leader());
+    #[cfg(windows)]
+    command.wrap(process_wrap::tokio::JobObject);
+    command.wrap(KillOnDrop).spawn().map_err(|error| Failure::CannotLaunch {
+        program: launch.program.to_string_lossy().into_owned(),
+        cause: if error.kind() == ErrorKind::NotFound { "command not found".into() } else { error.to_string() },
+    })
+}
+
+async fn write(mut stdin: ChildStdin, mut queue: mpsc::UnboundedReceiver<Vec<Bytes>>, closed: CancellationToken) {
+    let drain = async {
+        while let Some(parts) = queue.recv().await {
+            for (index, part) in parts.iter().enumerate() {
+                if index > 0 {
+                    sleep(SPLIT_PAUSE).await;
+                }
+                stdin.write_all(part).await.ok()?;
+            }
+        }
+        Some(())
+    };
+    // What is queued, such as a last cancellation, still goes out.
+    tokio::select! { biased; _ = drain => {}, () = closed.cancelled() => {} }
+}
+
+/// Reads until stdout ends, or holds something past a limit.
+async fn read_stdout(stdout: ChildStdout, receiver: Arc<dyn Receiver>) -> Result<(), Failure> {
+    let codec = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), MESSAGE_LIMIT);
+    let mut lines = FramedRead::with_capacity(stdout, codec, 64 << 10);
+    let mut assembler = Assembler::default();
+    while let Some(line) = lines.next().await {
+        match line {
+            Ok(line) => assembler.push(line)?.into_iter().for_each(|frame| receiver.receive(frame)),
+            Err(AnyDelimiterCodecError::MaxChunkLengthExceeded) => return Err(Failure::too_large()),
+            Err(AnyDelimiterCodecError::Io(_)) => break,
+        }
+    }
+    assembler.finish()?.into_iter().for_each(|frame| receiver.receive(frame));
+    Ok(())
+}
+
+async fn read_stderr(stderr: ChildStderr, receiver: Arc<dyn Receiver>, tail: Tail) {
+    let mut stderr = BufReader::new(stderr);
+    let mut line = Vec::new();
+    while (&mut stderr).take(STDERR_LINE_LIMIT).read_until(b'\n', &mut line).await.is_ok_and(|read| read > 0) {
+        let frame = Frame::new(Direction::Stderr, Bytes::copy_from_slice(line.trim_ascii_end()), None);
+        line.clear();
+        {
+            let mut tail = tail.lock().expect("no holder panics");
+            tail.push_back(clipped(&frame.text(), 400));
+            if tail.len() > STDERR_LINES_KEPT {
+                tail.pop_front();
+            }
+        }
+        receiver.receive(frame);
+    }
+}
+
+async fn supervise(
+    mut child: Box<dyn ChildWrapper>,
+    stdout: ChildStdout,
+    stderr: ChildStderr,
+    receiver: Arc<dyn Receiver>,
+    stop: CancellationToken,
+    exited: CancellationToken,
+) {
+    let _exited = exited.drop_guard();
+    let tail = Tail::default();
+    let errors = AbortOnDropHandle::new(tokio::spawn(read_stderr(stderr, receiver.clone(), tail.clone())));
+    let mut output = AbortOnDropHandle::new(tokio::spawn(read_stdout(stdout, receiver.clone())));
+    let read = tokio::select! {
+        read = &mut output => Some(read),
+        _ = child.inner_mut().wait() => None,
+        () = stop.cancelled() => None,
+    };
+    stop.cancel();
+    let how = end_group(child.as_mut()).await;
+    // The pipes may still hold the last answer and the reason for the exit.
+    let read = match read {
+        None => timeout(EXIT_GRACE, output).await.ok(),
+        read => read,
+    };
+    let _ = timeout(EXIT_GRACE, errors).await;
+    let stderr = tail.lock().expect("no holder panics").drain(..).collect();
+    let past_limit = read.and_then(|joined| joined.ok()?.err());
+    receiver.end(None, past_limit.unwrap_or(Failure::Exited { how, stderr }));
+}
+
+/// Ends the process, whose input is closed, and everything that it started. Tells how it went.
+async fn end_group(child: &mut dyn ChildWrapper) -> String {
+    let status = timeout(EXIT_GRACE, child.inner_mut().wait()).await;
+    #[cfg(unix)]
+    if status.is_err() {
+        const SIGTERM: i32 = 15;
+        let _ = child.signal(SIGTERM);
+        let _ = timeout(EXIT_GRACE, child.inner_mut().wait()).await;
+    }
+    let _ = child.start_kill();
+    let _ = child.inner_mut().wait().await;
+    match status {
+        Ok(Ok(status)) => match status.code() {
+            Some(code) => format!("exited with status {code}"),
+            None => format!("was ended by {status}"),
+        },
+        _ => "closed its output".into(),
+    }
+}
