@@ -36,7 +36,7 @@ fn values_are_found_for_each_keyword() {
         (json!({"type": "string", "examples": ["Oslo"], "default": "Rome"}), json!("Oslo")),
         (json!({"type": "integer", "default": "ten"}), json!(1)),
         (json!({"type": "integer", "default": 0, "minimum": 0}), json!(1)),
-        (json!({"type": "integer", "exclusiveMaximum": 1}), json!(0)),
+        (json!({"type": "integer", "exclusiveMaximum": 1}), json!(-1)),
         (json!({"type": "integer", "minimum": 10, "multipleOf": 7}), json!(14)),
         (json!({"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}), json!(0.5)),
         (json!({"type": "number", "minimum": 0.25, "maximum": 0.35, "multipleOf": 0.1}), json!(0.3)),
