@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
-use jsonschema::Draft;
+use jsonschema::{Draft, PatternSyntax, Validator};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
-use super::{Defect, SchemaError};
+use super::{Defect, SchemaError, options, pattern};
 use crate::text::{excerpt, pointer_to};
 
 const MOST_VALUES: usize = 200_000;
@@ -22,6 +22,21 @@ const NO_ADDRESS: &str = "mcproof-schema:///";
 /// Keywords whose subschemas apply to the same value as their parent.
 const IN_PLACE: [&str; 9] =
     ["allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"];
+
+/// Keywords that hold subschemas by name.
+const MAPS: [&str; 6] = ["properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"];
+/// The other keywords that hold subschemas.
+const FOR_PARTS: [&str; 9] = [
+    "items",
+    "prefixItems",
+    "additionalItems",
+    "unevaluatedItems",
+    "contains",
+    "propertyNames",
+    "additionalProperties",
+    "unevaluatedProperties",
+    "contentSchema",
+];
 
 /// A subschema, and where it stands in its document.
 #[derive(Clone, Debug)]
@@ -40,20 +55,17 @@ impl<'a> Node<'a> {
     }
 
     /// The subschemas that `keyword` holds, whether it takes one, a list or a map of them.
-    pub fn under(&self, keyword: &str) -> Vec<Self> {
-        let is_map = match keyword {
-            "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs" | "definitions" => true,
-            "items" | "prefixItems" | "additionalItems" | "unevaluatedItems" | "contains" | "propertyNames" => false,
-            "additionalProperties" | "unevaluatedProperties" | "contentSchema" => false,
-            other if IN_PLACE.contains(&other) => false,
-            _ => return Vec::new(),
-        };
-        let Some(holder) = self.get(keyword) else { return Vec::new() };
-        match holder.value {
-            Value::Object(members) if is_map => members.keys().filter_map(|name| holder.get(name)).collect(),
-            Value::Array(items) => (0..items.len()).filter_map(|index| holder.at(index)).collect(),
-            _ => vec![holder],
-        }
+    pub fn under(&self, keyword: &str) -> impl Iterator<Item = Self> + use<'a> {
+        let is_map = MAPS.contains(&keyword);
+        let holds_schemas = is_map || IN_PLACE.contains(&keyword) || FOR_PARTS.contains(&keyword);
+        holds_schemas.then(|| self.get(keyword)).flatten().into_iter().flat_map(move |holder| {
+            let held: Box<dyn Iterator<Item = Self>> = match holder.value {
+                Value::Object(members) if is_map => Box::new(members.keys().filter_map(move |name| holder.get(name))),
+                Value::Array(items) => Box::new((0..items.len()).filter_map(move |index| holder.at(index))),
+                _ => Box::new(std::iter::once(holder)),
+            };
+            held
+        })
     }
 
     fn children(&self) -> Vec<Self> {
@@ -91,6 +103,19 @@ impl Document {
             document.chain_length(&node, 0, &mut lengths)?;
         }
         Ok(document)
+    }
+
+    pub(super) fn build(&self, syntax: PatternSyntax) -> Result<Validator, SchemaError> {
+        options(self.draft, syntax).build(&self.root).map_err(|error| SchemaError::explain(&error, self))
+    }
+
+    pub(super) fn loosen_patterns(&mut self) {
+        let pointers: Vec<_> = subschemas(&self.root).filter_map(|node| Some(node.get("pattern")?.pointer)).collect();
+        for pointer in pointers {
+            if let Some(Value::String(text)) = self.root.pointer_mut(&pointer) {
+                *text = pattern::loosened(text);
+            }
+        }
     }
 
     pub fn root(&self) -> Node<'_> {

@@ -3,7 +3,7 @@
 use jsonschema::{ReferencingError, ValidationError, error::ValidationErrorKind as Kind};
 use serde_json::Value;
 
-use super::Document;
+use super::{Document, pattern};
 use crate::text::excerpt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,10 @@ pub enum Defect {
     /// References lead back to a schema without moving into the value, so validation would never end.
     CircularRef,
     RemoteRef,
+    /// No regular expression engine could read a pattern.
     BadPattern,
+    /// A pattern is outside ECMA-262, or too large, though some engine may read it.
+    ForeignPattern,
     UnknownDialect,
     TooLarge,
 }
@@ -48,8 +51,12 @@ impl SchemaError {
                 document.unresolved().unwrap_or_else(|| Self::new(Defect::Invalid, pointer, excerpt(cause)))
             }
             Kind::Format { format } if format == "regex" => {
-                let message = format!("{} is not a regular expression", excerpt(error.instance()));
-                Self::new(Defect::BadPattern, pointer, message)
+                let shown = excerpt(error.instance());
+                if error.instance().as_str().is_some_and(pattern::is_malformed) {
+                    Self::new(Defect::BadPattern, pointer, format!("{shown} is not a regular expression"))
+                } else {
+                    Self::new(Defect::ForeignPattern, pointer, format!("{shown} does not compile as ECMA-262"))
+                }
             }
             _ => {
                 let Problem { pointer, message } = Problem::of(error);

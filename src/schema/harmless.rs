@@ -64,7 +64,8 @@ pub fn place(name: &str, shape: &Shape) -> Option<Place> {
     }
     let suggested = shape.suggested().flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), |a| a));
     let suggested = suggested.filter_map(Value::as_str).filter(|text| !text.contains('@') && may_be_real(text));
-    let prose = || shape.texts("description").chain(shape.texts("title"));
+    let prose =
+        || shape.texts("description").chain(shape.texts("title")).map(|text| &text[..text.floor_char_boundary(2000)]);
     let mut quoted = suggested.chain(
         prose()
             .flat_map(|text| text.split([' ', '"', '\'', '`', '(']))

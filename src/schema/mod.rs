@@ -15,7 +15,7 @@ mod violation;
 
 use std::sync::{LazyLock, OnceLock};
 
-use jsonschema::{Draft, PatternCache, PatternOptions, ValidationOptions, Validator, ValidatorMap};
+use jsonschema::{Draft, PatternCache, PatternOptions, PatternSyntax, ValidationOptions, Validator, ValidatorMap};
 use serde_json::Value;
 
 use self::sample::{Sampler, Want};
@@ -35,18 +35,20 @@ use crate::revision::Revision;
 pub struct Schema {
     document: Document,
     validator: Validator,
+    /// A pattern that had to be read more loosely than ECMA-262 allows.
+    loose_pattern: Option<SchemaError>,
     /// A validator for each subschema, which only generation and design checks need.
     parts: OnceLock<Option<ValidatorMap>>,
 }
 
-fn options(draft: Draft) -> ValidationOptions<'static> {
+fn options(draft: Draft, syntax: PatternSyntax) -> ValidationOptions<'static> {
     // The tools of one server repeat the same few patterns.
     static PATTERNS: LazyLock<PatternCache> = LazyLock::new(PatternCache::new);
     jsonschema::options()
         .offline()
         .with_draft(draft)
         .should_validate_formats(false)
-        .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(20_000))
+        .with_pattern_options(PatternOptions::fancy_regex().syntax(syntax).backtrack_limit(20_000))
         .with_pattern_cache(PATTERNS.clone())
 }
 
@@ -71,9 +73,31 @@ impl Schema {
         if draft == Draft::Unknown {
             return Err(SchemaError::unknown_dialect(&schema["$schema"]));
         }
-        let document = Document::read(schema, draft)?;
-        let validator = options(draft).build(schema).map_err(|error| SchemaError::explain(&error, &document))?;
-        Ok(Self { document, validator, parts: OnceLock::new() })
+        let mut document = Document::read(schema, draft)?;
+        let (validator, loose_pattern) = match document.build(PatternSyntax::Ecma262) {
+            Ok(validator) => (validator, None),
+            // Servers write patterns for their own language's engine.
+            Err(error) if error.defect == Defect::ForeignPattern => {
+                document.loosen_patterns();
+                (document.build(PatternSyntax::Engine)?, Some(error))
+            }
+            Err(error) => return Err(error),
+        };
+        Ok(Self { document, validator, loose_pattern, parts: OnceLock::new() })
+    }
+
+    /// A pattern that is in force, although a validator that keeps to ECMA-262 would refuse it.
+    pub fn loose_pattern(&self) -> Option<&SchemaError> {
+        self.loose_pattern.as_ref()
+    }
+
+    /// Why this schema of an older dialect cannot be read as 2020-12.
+    pub fn problem_as_2020_12(&self) -> Option<Problem> {
+        if self.document.draft == Draft::Draft202012 {
+            return None;
+        }
+        let error = jsonschema::draft202012::meta::validate(self.document.root().value).err()?;
+        (error.kind().keyword() != "format").then(|| Problem::of(&error))
     }
 
     pub fn document(&self) -> &Document {
@@ -95,7 +119,8 @@ impl Schema {
     }
 
     fn part(&self, pointer: &str) -> Option<&Validator> {
-        let build = || options(self.document.draft).build_map(self.document.root().value).ok();
+        let syntax = if self.loose_pattern.is_some() { PatternSyntax::Engine } else { PatternSyntax::Ecma262 };
+        let build = || options(self.document.draft, syntax).build_map(self.document.root().value).ok();
         self.parts.get_or_init(build).as_ref()?.get(&format!("#{pointer}"))
     }
 

@@ -80,24 +80,63 @@ impl Writer {
     }
 }
 
-fn without_lookarounds(pattern: &str) -> String {
-    let mut kept = String::new();
-    let (mut skipped_groups, mut in_class, mut escaped) = (0, false, false);
-    for (at, c) in pattern.char_indices() {
-        let was_skipping = skipped_groups > 0;
-        let opens_lookaround = || ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|open| pattern[at..].starts_with(open));
+/// Each character of `pattern` with its offset, and whether it is syntax outside any class or escape.
+fn scan(pattern: &str) -> impl Iterator<Item = (usize, char, bool)> {
+    let (mut in_class, mut escaped) = (false, false);
+    pattern.char_indices().map(move |(at, c)| {
+        let is_syntax = !in_class && !escaped;
         match c {
             _ if escaped => escaped = false,
             '\\' => escaped = true,
             '[' | ']' => in_class = c == '[',
-            '(' if !in_class && (was_skipping || opens_lookaround()) => skipped_groups += 1,
-            ')' if !in_class && was_skipping => skipped_groups -= 1,
             _ => {}
         }
-        if !was_skipping && skipped_groups == 0 {
-            kept.push(c);
+        (at, c, is_syntax)
+    })
+}
+
+fn without_lookarounds(pattern: &str) -> String {
+    let mut skipped_groups = 0;
+    let kept = scan(pattern).filter(|&(at, c, is_syntax)| {
+        let was_skipping = skipped_groups > 0;
+        let opens_lookaround = || ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|open| pattern[at..].starts_with(open));
+        match c {
+            '(' if is_syntax && (was_skipping || opens_lookaround()) => skipped_groups += 1,
+            ')' if is_syntax && was_skipping => skipped_groups -= 1,
+            _ => {}
+        }
+        !was_skipping && skipped_groups == 0
+    });
+    kept.map(|(_, c, _)| c).collect()
+}
+
+/// `pattern` with two common liberties taken out: a bare hyphen after a class escape, and Python's `\Z`.
+pub fn loosened(pattern: &str) -> String {
+    let mut loosened = String::new();
+    for (at, c, is_syntax) in scan(pattern) {
+        let follows = |escapes: &[&str]| escapes.iter().any(|escape| pattern[..at].ends_with(escape));
+        match c {
+            '-' if !is_syntax && follows(&[r"\w", r"\d", r"\s"]) => loosened.push_str(r"\-"),
+            'Z' if !is_syntax && follows(&["\\"]) => loosened.push('z'),
+            _ => loosened.push(c),
         }
     }
-    // ECMA-262 takes a hyphen after a class escape literally.
-    kept.replace(r"[\w-", r"[\w\-").replace(r"[\d-", r"[\d\-")
+    loosened
+}
+
+/// Whether `pattern` has a mistake that engines agree on, such as an unclosed group or a reversed range.
+pub fn is_malformed(pattern: &str) -> bool {
+    use regex_syntax::ast::{ErrorKind, parse::Parser};
+    // A closing bracket is added, which stays syntax only if no class or escape is left open.
+    let depth = scan(&format!("{pattern})")).try_fold(1usize, |depth, (at, c, is_syntax)| match c {
+        '(' if is_syntax => Some(depth + 1),
+        ')' if is_syntax => Some(depth - 1).filter(|depth| (*depth == 0) == (at == pattern.len())),
+        _ => Some(depth),
+    });
+    depth != Some(0)
+        || Parser::new().parse(pattern).is_err_and(|error| match error.kind() {
+            ErrorKind::ClassRangeInvalid | ErrorKind::RepetitionCountInvalid => true,
+            ErrorKind::RepetitionMissing => pattern.starts_with(['*', '+', '?']),
+            _ => false,
+        })
 }

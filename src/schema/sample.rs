@@ -75,7 +75,9 @@ impl<'a> Sampler<'a> {
     }
 
     fn required_places(&self, shape: &Shape<'a>) -> usize {
-        let is_place = |name: &&str| self.shapes(&shape.member(name)).iter().any(|member| self.is_place(name, member));
+        let is_place = |name: &&str| {
+            self.is_careful && self.shapes(&shape.member(name)).iter().any(|member| self.is_place(name, member))
+        };
         shape.required().into_iter().filter(is_place).count()
     }
 
@@ -209,9 +211,10 @@ impl<'a> Sampler<'a> {
     fn array(&self, shape: &Shape<'a>, want: Want, hints: &[&'a Value]) -> Option<Value> {
         let (least, most) = shape.counts("minItems", "maxItems");
         let length = least.max(shape.tuple_length().saturating_add(contained_count(shape))).max(1).min(most);
-        // An array that may be empty has no need for a path or URL in its items.
-        let optional = want.optional || least == 0 && !self.is_place(want.name, shape) && want.depth > 1;
-        let items = self.items(shape, length, Want { optional, ..want }, hints);
+        let items = self.items(shape, length, want, hints);
+        if items.is_empty() && length > 0 && want.optional {
+            return None;
+        }
         let doubled = (!self.is_careful).then(|| items.iter().chain(items.last()).cloned().collect());
         let mut arrays = [items].into_iter().chain(doubled).chain([Vec::new()]).map(Value::Array);
         arrays.find(|array| self.fits(shape, array))
@@ -224,6 +227,7 @@ impl<'a> Sampler<'a> {
         }
         let (least, most) = shape.counts("minProperties", "maxProperties");
         let declared = shape.declared();
+        self.spend(declared.len() / 8)?;
         let is_map = declared.is_empty() && shape.member("").iter().any(|node| node.value.is_object());
         let wanted = if want.full { declared.len() + usize::from(is_map) } else { 0 }.max(least).min(most);
         let invented =

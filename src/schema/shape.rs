@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::{Document, Node};
 
 const MOST_SHAPES: usize = 24;
-const MOST_STEPS: usize = 1000;
+const MOST_STEPS: usize = 200;
+const MOST_NODES: usize = 100;
 
 /// Subschemas that all apply to one value.
 #[derive(Clone, Debug, Default)]
@@ -45,7 +46,7 @@ impl Document {
                 open.push((shape.clone(), choices.iter().cloned().chain([options]).collect()));
             }
             taken.reverse();
-            while let Some(node) = taken.pop().filter(|_| shape.nodes.len() < MOST_STEPS) {
+            while let Some(node) = taken.pop().filter(|_| shape.nodes.len() < MOST_NODES) {
                 if shape.has(&node) {
                     continue;
                 }
@@ -53,7 +54,7 @@ impl Document {
                 // Up to draft 7, whatever stands beside a reference has no effect.
                 if target.is_none() || self.draft > Draft::Draft7 {
                     choices.extend(choices_in(&node));
-                    taken.extend(node.under("allOf").into_iter().rev());
+                    taken.extend(last_first(&node, "allOf", MOST_NODES));
                     shape.nodes.push(node);
                 }
                 taken.extend(target);
@@ -64,10 +65,15 @@ impl Document {
     }
 }
 
-/// Options come last first, to be popped.
-fn choices_in<'a>(node: &Node<'a>) -> impl Iterator<Item = Vec<Vec<Node<'a>>>> {
-    let union = |keyword| node.under(keyword).into_iter().take(MOST_SHAPES).rev().map(|branch| vec![branch]).collect();
-    let conditional = node.get("if").map(|test| vec![[vec![test], node.under("then")].concat(), node.under("else")]);
+/// The first subschemas under `keyword`, in the order for a stack.
+fn last_first<'a>(node: &Node<'a>, keyword: &str, most: usize) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    node.under(keyword).take(most).collect::<Vec<_>>().into_iter().rev()
+}
+
+fn choices_in<'a>(node: &Node<'a>) -> impl Iterator<Item = Vec<Vec<Node<'a>>>> + use<'a> {
+    let union = |keyword| last_first(node, keyword, MOST_SHAPES).map(|branch| vec![branch]).collect();
+    let conditional =
+        node.get("if").map(|test| vec![node.under("then").chain([test]).collect(), node.under("else").collect()]);
     [union("anyOf"), union("oneOf"), conditional.unwrap_or_default()].into_iter().filter(|options| !options.is_empty())
 }
 
@@ -163,7 +169,7 @@ impl<'a> Shape<'a> {
             return declared;
         }
         let other = |node: &Node<'a>| {
-            let patterned = node.under("patternProperties").into_iter().next();
+            let patterned = node.under("patternProperties").next();
             patterned.or_else(|| node.get("additionalProperties")).or_else(|| node.get("unevaluatedProperties"))
         };
         self.nodes.iter().filter_map(other).collect()

@@ -142,3 +142,15 @@ fn text_takes_its_type_from_the_schema() {
         assert_eq!(typed(&schema, "p", text), value, "{parameter}");
     }
 }
+
+#[test]
+fn patterns_of_other_engines_stay_in_force() {
+    for pattern in [r"^[\w-.]+$", r"^(?P<word>[a-z]+)$", r"(?i)^[a-z]+$", r"\A[a-z]+\Z", r"^[a-z\_]+$"] {
+        let schema = with_parameter(json!({"type": "string", "pattern": pattern}));
+        assert!(schema.accepts(&json!({"p": "abc"})) && !schema.accepts(&json!({"p": "a c"})), "{pattern}");
+    }
+    assert!(with_parameter(json!({"pattern": r"^[\w-.]+$"})).loose_pattern().is_some());
+    for pattern in ["(a", "a)", "a)(", "[a", "a\\", "*.txt", "[z-a]", "a{3,1}"] {
+        assert_eq!(Schema::compile(&json!({"pattern": pattern})).unwrap_err().defect, Defect::BadPattern, "{pattern}");
+    }
+}
