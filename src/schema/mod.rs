@@ -8,6 +8,7 @@ mod pattern;
 mod sample;
 mod scalars;
 mod shape;
+pub mod subtract;
 #[cfg(test)]
 mod tests;
 mod violate;

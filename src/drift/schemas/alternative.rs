@@ -1,0 +1,197 @@
+//! One branch of each union taken, with references and `allOf` opened up.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
+
+use serde_json::Value;
+
+use crate::schema::subtract::{Graph, Term};
+
+/// Pairing is quadratic, so a larger union is compared as a whole.
+const MOST_ALTERNATIVES: usize = 128;
+
+#[derive(Clone)]
+pub struct Alternative {
+    /// The subschemas that all apply, outermost first.
+    pub parts: Vec<Rc<Term>>,
+    /// The place's own subschemas, then the branches taken.
+    chosen: Vec<Rc<Term>>,
+}
+
+impl Alternative {
+    /// `roots`, with their unions left closed.
+    pub fn undivided(graph: &Graph, roots: &[Rc<Term>]) -> Self {
+        let mut alternative = Self { parts: Vec::new(), chosen: Vec::new() };
+        roots.iter().for_each(|root| alternative.take(graph, root));
+        alternative
+    }
+
+    /// Each way to satisfy `roots`, unless there are too many.
+    pub fn all(graph: &Graph, roots: &[Rc<Term>]) -> Option<Vec<Self>> {
+        let mut finished = Vec::new();
+        // Each with the number of its unions that are decided.
+        let mut open = vec![(Self::undivided(graph, roots), 0)];
+        while let Some((alternative, decided)) = open.pop() {
+            let unions = alternative.parts.iter().flat_map(|part| [part.list("anyOf"), part.list("oneOf")]);
+            let Some(branches) = unions.filter(|branches| !branches.is_empty()).nth(decided) else {
+                finished.push(alternative);
+                continue;
+            };
+            if finished.len() + open.len() + branches.len() > MOST_ALTERNATIVES || !graph.spend(alternative.parts.len())
+            {
+                return None;
+            }
+            open.extend(branches.iter().rev().map(|branch| {
+                let mut alternative = alternative.clone();
+                alternative.take(graph, branch);
+                (alternative, decided + 1)
+            }));
+        }
+        finished.retain(|alternative| !alternative.parts.iter().any(|part| part.is_nothing()));
+        Some(finished)
+    }
+
+    fn take(&mut self, graph: &Graph, term: &Rc<Term>) {
+        self.chosen.push(term.clone());
+        let mut pending = vec![term];
+        while let Some(term) = pending.pop().filter(|_| graph.spend(1 + self.parts.len() / 16)) {
+            if !self.has(term) {
+                self.parts.push(term.clone());
+                pending.extend(term.list("allOf").iter().rev().chain(graph.target(term)));
+            }
+        }
+    }
+
+    pub fn has(&self, term: &Rc<Term>) -> bool {
+        self.parts.iter().any(|part| Rc::ptr_eq(part, term))
+    }
+
+    /// Exactly the values of this alternative.
+    pub fn term(&self) -> Rc<Term> {
+        Term::all(self.chosen.iter().cloned())
+    }
+
+    /// The part that a person would point at.
+    pub fn innermost(&self) -> Rc<Term> {
+        self.chosen.last().cloned().unwrap_or_default()
+    }
+
+    pub fn values(&self, keyword: &'static str) -> impl Iterator<Item = &Value> {
+        self.parts.iter().filter_map(move |part| part.value(keyword))
+    }
+
+    pub fn note(&self, name: &str) -> Option<&Value> {
+        self.parts.iter().find_map(|part| part.notes.get(name))
+    }
+
+    /// Whether `type` leaves room for `kind`.
+    pub fn may_be(&self, kind: &str) -> bool {
+        let fits = |name: &Value| name == kind || name == "integer" && kind == "number";
+        self.values("type").all(|names| names.as_array().map_or(fits(names), |names| names.iter().any(fits)))
+    }
+
+    pub fn properties(&self) -> BTreeMap<&str, Vec<Rc<Term>>> {
+        let mut properties: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (name, term) in self.parts.iter().filter_map(|part| part.named("properties")).flatten() {
+            properties.entry(name.as_str()).or_default().push(term.clone());
+        }
+        properties
+    }
+
+    /// Each required name, with the part that requires it.
+    pub fn required(&self) -> BTreeMap<&str, &Rc<Term>> {
+        let lists = self.parts.iter().filter_map(|part| Some((part, part.value("required")?.as_array()?)));
+        lists.flat_map(|(part, names)| names.iter().filter_map(move |name| Some((name.as_str()?, part)))).collect()
+    }
+
+    /// The subschemas for the item at `index`.
+    pub fn item(&self, index: usize) -> Vec<Rc<Term>> {
+        self.parts
+            .iter()
+            .filter_map(|part| part.list("prefixItems").get(index).or(part.one("items")))
+            .cloned()
+            .collect()
+    }
+
+    /// The values that `const` or `enum` confines it to.
+    pub fn listed(&self) -> Option<&[Value]> {
+        let constant = self.values("const").next().map(std::slice::from_ref);
+        constant.or_else(|| self.values("enum").find_map(Value::as_array).map(Vec::as_slice))
+    }
+}
+
+/// What pairing looks at.
+struct Features<'a> {
+    alternative: &'a Alternative,
+    names: BTreeSet<&'a str>,
+    /// The properties that have one possible value, which tell the branches of a tagged union apart.
+    tags: BTreeMap<&'a str, Value>,
+}
+
+impl<'a> Features<'a> {
+    fn of(graph: &Graph, alternative: &'a Alternative) -> Self {
+        let properties = alternative.properties();
+        let tags =
+            properties.iter().filter_map(|(name, terms)| match Alternative::undivided(graph, terms).listed()? {
+                [tag] => Some((*name, tag.clone())),
+                _ => None,
+            });
+        Self { alternative, tags: tags.collect(), names: properties.into_keys().collect() }
+    }
+
+    /// Higher for a likelier pair, and None for branches that plainly have no value in common.
+    fn likeness(&self, graph: &Graph, other: &Self) -> Option<impl Ord + use<>> {
+        const KINDS: [&str; 6] = ["object", "array", "string", "number", "boolean", "null"];
+        let (this, that) = (self.alternative, other.alternative);
+        let listed = this.listed().zip(that.listed());
+        let work = 1 + self.names.len() + listed.map_or(0, |(these, those)| these.len() * those.len() / 16);
+        let clash = !graph.spend(work)
+            || !KINDS.iter().any(|kind| this.may_be(kind) && that.may_be(kind))
+            || listed.is_some_and(|(these, those)| !these.iter().any(|value| those.contains(value)))
+            || self.tags.iter().any(|(name, tag)| other.tags.get(name).is_some_and(|other| other != tag));
+        let shared = self.names.intersection(&other.names).count();
+        if clash || shared == 0 && !self.names.is_empty() && !other.names.is_empty() {
+            return None;
+        }
+        let (inner, other_inner) = (this.innermost(), that.innermost());
+        let keywords =
+            ["type", "required"].iter().filter(|keyword| this.values(keyword).eq(that.values(keyword))).count();
+        let notes =
+            ["title", "description"].iter().filter(|name| inner.notes.get(**name) == other_inner.notes.get(**name));
+        Some((
+            graph.same(&inner, &other_inner),
+            shared,
+            Reverse(other.names.len() + self.names.len()),
+            keywords,
+            notes.count(),
+        ))
+    }
+}
+
+/// Which old alternative became which new one. Any pairing gives right verdicts; a good one gives clear messages.
+pub fn pair(graph: &Graph, [old, new]: &[Vec<Alternative>; 2]) -> Vec<[usize; 2]> {
+    let mut pairs: Vec<[usize; 2]> = Vec::new();
+    if old.len() > 1 || new.len() > 1 {
+        let [old, new] = [old, new].map(|side| side.iter().map(|it| Features::of(graph, it)).collect::<Vec<_>>());
+        let all = (0..old.len()).flat_map(|from| (0..new.len()).map(move |to| [from, to]));
+        let mut ranked: Vec<_> =
+            all.filter_map(|[from, to]| Some((old[from].likeness(graph, &new[to])?, [from, to]))).collect();
+        ranked.sort_by(|a, b| b.0.cmp(&a.0));
+        for (_, [from, to]) in ranked {
+            if pairs.iter().all(|taken| taken[0] != from && taken[1] != to) {
+                pairs.push([from, to]);
+            }
+        }
+        pairs.sort_unstable();
+    }
+    // One left on each side is an edit rather than a replacement.
+    let left =
+        |side: usize, count| (0..count).filter(|index| pairs.iter().all(|it| it[side] != *index)).collect::<Vec<_>>();
+    if let ([from], [to]) = (&left(0, old.len())[..], &left(1, new.len())[..]) {
+        pairs.push([*from, *to]);
+    }
+    pairs
+}

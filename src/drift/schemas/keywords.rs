@@ -1,0 +1,152 @@
+//! Claims about the keywords that the walk does not follow, such as limits and conditions.
+
+use std::{collections::HashSet, rc::Rc};
+
+use serde_json::Value;
+
+use super::{
+    NEW, OLD,
+    alternative::Alternative,
+    walk::{Pair, Walk},
+};
+use crate::{
+    schema::subtract::{Operand, Term},
+    text::{excerpt, pointer_to},
+};
+
+/// Keywords that work together, or say one thing in two ways.
+const FAMILIES: [&[&str]; 5] = [
+    &["minimum", "exclusiveMinimum"],
+    &["maximum", "exclusiveMaximum"],
+    &["enum", "const"],
+    &["if", "then", "else"],
+    &["contains", "minContains", "maxContains"],
+];
+/// Their meaning depends on all the other keywords of their subschema.
+const UNEVALUATED: [&str; 2] = ["unevaluatedProperties", "unevaluatedItems"];
+
+/// Whether alternatives, members or items account for the keyword. A malformed one is left to the algebra.
+fn is_walked(keyword: &str, operand: &Operand, is_divided: bool) -> bool {
+    match (keyword, operand) {
+        ("required", Operand::Plain(names)) => names.as_array().is_some_and(|names| names.iter().all(Value::is_string)),
+        (_, Operand::Plain(_)) => false,
+        ("anyOf" | "oneOf", _) => is_divided,
+        _ => matches!(keyword, "$ref" | "allOf" | "properties" | "additionalProperties" | "items" | "prefixItems"),
+    }
+}
+
+/// Whether each member or item may take any value of its own subschema, whatever the rest.
+pub fn leaves_children_alone(alternative: &Alternative) -> bool {
+    let mut keywords = alternative.parts.iter().flat_map(|part| &part.keywords);
+    let shaping = ["properties", "additionalProperties"];
+    alternative.parts.iter().filter(|part| shaping.iter().any(|it| part.keywords.contains_key(it))).count() < 2
+        && keywords.all(|(name, operand)| is_walked(name, operand, false) || matches!(*name, "type" | "minItems"))
+}
+
+/// What `part` says with the keywords of `family`, if anything.
+fn rule(part: &Term, family: &[&'static str], is_divided: bool) -> Option<Rc<Term>> {
+    let said = family.iter().filter_map(|keyword| Some((*keyword, part.keywords.get(keyword)?.clone())));
+    let keywords = said.filter(|(keyword, operand)| !is_walked(keyword, operand, is_divided)).collect();
+    let rule = Term { pointer: part.pointer.clone(), keywords, ..Term::default() };
+    (!rule.keywords.is_empty()).then(|| Rc::new(rule))
+}
+
+impl Walk<'_> {
+    pub fn keywords(&mut self, pair: &Pair) {
+        let said = pair.sides.iter().flat_map(|side| &side.parts).flat_map(|part| &part.keywords);
+        let mut families: Vec<Vec<&str>> = said
+            .filter(|(keyword, operand)| !is_walked(keyword, operand, pair.is_divided))
+            .map(|(keyword, _)| {
+                FAMILIES.iter().find(|it| it.contains(keyword)).map_or(vec![*keyword], |it| it.to_vec())
+            })
+            .collect();
+        families.sort();
+        families.dedup();
+        for family in families {
+            self.family(pair, &family);
+        }
+    }
+
+    fn family(&mut self, pair: &Pair, family: &[&'static str]) {
+        let said = pair.sides.map(|side| {
+            side.parts.iter().filter_map(|part| Some((part, rule(part, family, pair.is_divided)?))).collect::<Vec<_>>()
+        });
+        let place = self.sites[pair.site].place.clone();
+        let rules = said.each_ref().map(|said| said.iter().map(|(_, rule)| rule.clone()).collect::<Vec<_>>());
+        self.notes.of_subschemas(&place, rules.clone());
+
+        let binding = said.map(|said| {
+            let binding =
+                |(part, rule): (&Rc<Term>, _)| if UNEVALUATED.contains(&family[0]) { part.clone() } else { rule };
+            said.into_iter().map(binding).collect::<Vec<_>>()
+        });
+        // What is the same on both sides can refuse nothing new, and does not belong in the message.
+        let [old, new] = [OLD, NEW].map(|side| {
+            let all = binding[side].iter().zip(&rules[side]);
+            all.filter(|(it, _)| !binding[1 - side].iter().any(|other| self.graph.same(it, other))).collect::<Vec<_>>()
+        });
+        let Some((_, shown)) = new.first().or(old.first()) else { return };
+        let pointer = pointer_to(&shown.pointer, shown.keywords.keys().next().unwrap_or(&family[0]));
+        let what = describe(old.first().map(|it| &**it.1), new.first().map(|it| &**it.1));
+        for (side, others) in [(OLD, new), (NEW, old)] {
+            if !others.is_empty() {
+                let rule = Term::all(others.into_iter().map(|(binding, _)| binding.clone()));
+                self.claim(pair, side, None, rule, self.resized(side, &pointer, &what).at(&place));
+            }
+        }
+    }
+}
+
+fn describe(old: Option<&Term>, new: Option<&Term>) -> String {
+    let (old, new) = match (old, new) {
+        (Some(old), Some(new)) => (old, new),
+        (Some(only), None) => return format!("{} removed", spelled(only)),
+        (None, only) => return format!("{} added", only.map(spelled).unwrap_or_default()),
+    };
+    let [before, after] = [old, new].map(|rule| rule.value("enum").and_then(Value::as_array));
+    if let Some(edit) = before.zip(after).and_then(|(before, after)| enum_edit(before, after)) {
+        return edit;
+    }
+    let (before, after) = (spelled(old), spelled(new));
+    match (old.keywords.first_key_value(), new.keywords.first_key_value()) {
+        _ if before == after => format!("{before} changed"),
+        (Some((keyword, _)), Some((other, Operand::Plain(value)))) if keyword == other && new.keywords.len() == 1 => {
+            format!("{before} → {}", excerpt(value))
+        }
+        _ => format!("{before} → {after}"),
+    }
+}
+
+fn enum_edit(old: &[Value], new: &[Value]) -> Option<String> {
+    let edits = [("loses", old, new), ("gains", new, old)].into_iter().filter_map(|(verb, these, those)| {
+        let those: HashSet<_> = those.iter().collect();
+        let values: Vec<_> = these.iter().filter(|value| !those.contains(value)).map(Value::to_string).collect();
+        (!values.is_empty()).then(|| format!("{verb} {}", excerpt(values.join(", "))))
+    });
+    let edits: Vec<_> = edits.collect();
+    (!edits.is_empty()).then(|| format!("enum {}", edits.join(" and ")))
+}
+
+fn spelled(rule: &Term) -> String {
+    let keyword = |(keyword, operand): (&&str, &Operand)| match operand {
+        Operand::Plain(value) => format!("{keyword} {}", excerpt(value)),
+        Operand::One(term) if term.is_nothing() => format!("{keyword} false"),
+        _ => format!("`{keyword}`"),
+    };
+    rule.keywords.iter().map(keyword).collect::<Vec<_>>().join(", ")
+}
+
+/// A few words that tell one branch of a union from the others.
+pub fn sketch(alternative: &Alternative) -> String {
+    let names: Vec<_> = alternative.properties().into_keys().collect();
+    let required: Vec<_> = alternative.required().into_keys().collect();
+    let inner = alternative.innermost();
+    excerpt(match (alternative.listed(), alternative.values("type").last()) {
+        (Some(values), _) => values.iter().map(Value::to_string).collect::<Vec<_>>().join(", "),
+        _ if inner.keywords.keys().eq(&["required"]) => format!("with {}", required.join(", ")),
+        _ if !names.is_empty() => format!("{{{}}}", names.join(", ")),
+        (_, Some(Value::String(kind))) => kind.clone(),
+        _ if inner.keywords.is_empty() => "for any value".into(),
+        _ => spelled(&inner),
+    })
+}

@@ -1,0 +1,87 @@
+//! What changed between two versions of a tool's schema.
+//!
+//! `walk` follows both versions to each place in a value, pairing the branches of unions, and notes a *claim* for
+//! every keyword that differs: "some value passes on one side and fails this keyword on the other". `settle` puts
+//! each claim to the schema algebra and finds its witness. A schema is the sum of its keywords, so where no claim
+//! holds, nothing changed. Input and output are the same walk with the sides swapped.
+
+mod alternative;
+mod keywords;
+mod members;
+mod notes;
+mod settle;
+mod walk;
+
+use serde_json::Value;
+
+use super::{Change, Severity, Wording};
+use crate::schema::subtract::Graph;
+
+const OLD: usize = 0;
+const NEW: usize = 1;
+
+/// Which way the values of a schema travel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flow {
+    Input,
+    Output,
+}
+
+impl Flow {
+    /// The side whose values must all pass on the other: old arguments, and new outputs.
+    fn sender(self) -> usize {
+        self.pick(OLD, NEW)
+    }
+
+    fn pick<T>(self, input: T, output: T) -> T {
+        if self == Self::Input { input } else { output }
+    }
+
+    fn name(self) -> &'static str {
+        self.pick("input", "output")
+    }
+}
+
+/// Null stands for an absent schema.
+pub fn compare(flow: Flow, old: &Value, new: &Value) -> Vec<Change> {
+    let mut changes = match (flow, old, new) {
+        (Flow::Output, _, Value::Null) => {
+            vec![Change::new(Severity::Breaking, "output-schema-removed", "", "output schema removed")]
+        }
+        (Flow::Output, Value::Null, _) => {
+            let mut graph = Graph::default();
+            let is_wordless = graph
+                .read(new)
+                .is_ok_and(|new| notes::within(&graph, [&new.root].into_iter().chain(&new.unused)).is_empty());
+            let severity =
+                if is_wordless && settle::compile(new).is_ok() { Severity::Compatible } else { Severity::Review };
+            vec![Change::new(severity, "output-schema-added", "", "output schema added")]
+        }
+        _ => between(flow, [old, new].map(|schema| if schema.is_null() { &Value::Bool(true) } else { schema })),
+    };
+    for change in &mut changes {
+        change.pointer.insert_str(0, flow.pick("/inputSchema", "/outputSchema"));
+        if flow == Flow::Output && !change.kind.starts_with("output-schema") {
+            let joint = if change.place.is_empty() || change.place.starts_with('[') { "" } else { "." };
+            change.place = format!("output{joint}{}", change.place);
+        }
+    }
+    changes
+}
+
+fn between(flow: Flow, schemas: [&Value; 2]) -> Vec<Change> {
+    let mut graph = Graph::default();
+    match schemas.map(|schema| graph.read(schema)) {
+        [Ok(old), Ok(new)] => settle::settle(walk::Walk::over(&graph, flow, [old, new]), schemas),
+        [Err(error), _] | [_, Err(error)] => {
+            let [old, new] =
+                schemas.map(|schema| format!("{schema:#}").split_whitespace().collect::<Vec<_>>().join(" "));
+            let change = undecided("", format!("{} schema changed, and {error}", flow.name()));
+            vec![Change { wording: Some(Wording::between(&old, &new)), ..change }]
+        }
+    }
+}
+
+fn undecided(pointer: &str, what: impl std::fmt::Display) -> Change {
+    Change::new(Severity::Review, "schema-undecided", pointer, format!("undecided: {what}"))
+}

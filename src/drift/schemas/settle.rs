@@ -1,0 +1,193 @@
+//! Decides each claim, and finds the whole value that proves it.
+
+use std::{cell::OnceCell, collections::HashSet, rc::Rc};
+
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use super::{
+    NEW, OLD, undecided,
+    walk::{Claim, Link, Step, Walk, declaring},
+};
+use crate::{
+    drift::{Change, Severity},
+    revision::Revision,
+    schema::{
+        Schema, SchemaError,
+        subtract::{Difference, Operand, Term},
+    },
+};
+
+enum Verdict {
+    Refuted,
+    /// With its witness, if it needs one and one was found.
+    Holds(Option<Value>),
+    Undecided,
+}
+
+struct Judge<'a> {
+    walk: &'a Walk<'a>,
+    schemas: [&'a Value; 2],
+    compiled: [OnceCell<Result<Schema, SchemaError>>; 2],
+    /// The difference of the two whole schemas, from each side.
+    whole: [OnceCell<Difference>; 2],
+}
+
+/// In whichever dialect fits, since a saved list does not say which revision it came from.
+pub fn compile(schema: &Value) -> Result<Schema, SchemaError> {
+    Schema::compile_in(schema, Revision::ALL[0])
+}
+
+pub fn settle(walk: Walk, schemas: [&Value; 2]) -> Vec<Change> {
+    let judge = Judge { walk: &walk, schemas, compiled: Default::default(), whole: Default::default() };
+    let mut changes = IndexSet::new();
+    let mut reported = HashSet::new();
+    let (harmful, harmless): (Vec<_>, Vec<_>) = walk.claims.iter().partition(|claim| claim.side == walk.flow.sender());
+    for claim in harmful.into_iter().chain(harmless) {
+        // A string that became a number is one breaking change, not also a compatible one.
+        if claim.side != walk.flow.sender() && reported.contains(&(claim.site, &claim.topic)) {
+            continue;
+        }
+        let change = match (judge.decide(claim), &claim.otherwise) {
+            (Verdict::Holds(witness), _) => Change { witness, ..claim.change.clone() },
+            (Verdict::Refuted, None) => continue,
+            (Verdict::Refuted, Some(otherwise)) => otherwise.clone(),
+            (Verdict::Undecided, Some(otherwise)) if otherwise.severity > Severity::Compatible => otherwise.clone(),
+            (Verdict::Undecided, _) => {
+                let Change { pointer, summary, place, .. } = &claim.change;
+                let what =
+                    summary.replacen(" is narrower", " may be narrower", 1).replacen(" is wider", " may be wider", 1);
+                Change { place: place.clone(), ..undecided(pointer, what) }
+            }
+        };
+        reported.insert((claim.site, &claim.topic));
+        changes.insert(change);
+    }
+    changes.extend(walk.changes.iter().cloned());
+    if changes.iter().all(|change| change.severity == Severity::Compatible)
+        && let (Err(error), Ok(_)) = (judge.compiled(NEW), judge.compiled(OLD))
+    {
+        changes.insert(undecided("", format!("the {} schema no longer compiles: {error}", walk.flow.name())));
+    }
+    // What the branches of a union share is found once in each, with different witnesses.
+    let mut said = HashSet::new();
+    changes.into_iter().filter(|change| said.insert((change.pointer.clone(), change.message()))).collect()
+}
+
+impl Judge<'_> {
+    fn compiled(&self, side: usize) -> &Result<Schema, SchemaError> {
+        self.compiled[side].get_or_init(|| compile(self.schemas[side]))
+    }
+
+    fn decide(&self, claim: &Claim) -> Verdict {
+        let Walk { graph, sites, flow, .. } = self.walk;
+        let (side, [from, minus]) = (claim.side, &claim.gap);
+        let is_harmful = side == flow.sender();
+        let local = graph.subtract(from, minus);
+        if local == Difference::Empty {
+            return Verdict::Refuted;
+        }
+        if let Some(witness) = self.witness(claim.site, side, &claim.gap, &local) {
+            return Verdict::Holds(Some(witness));
+        }
+        // One subschema that the algebra cannot read must not cloud a limit that stands beside it.
+        let is_readable = matches!(local, Difference::Inhabited(_));
+        let outline = (!is_readable).then(|| graph.subtract(&graph.outline(from), minus));
+        if outline == Some(Difference::Empty) {
+            return Verdict::Refuted;
+        }
+
+        // What surrounds the place may rule the value out, or accept it by another branch.
+        let mut values = Term::all([from.clone(), Term::negation(minus.clone())]);
+        let (mut site, mut is_shared, mut is_certain) = (&sites[claim.site], false, is_readable);
+        while let Some(link) = &site.link {
+            is_shared |= site.is_shared;
+            values = Term::all([link.through[side].clone(), holding(&link.step, values)]);
+            site = &sites[link.parent];
+            if link.is_plain {
+                continue;
+            }
+            let gap = [values.clone(), site.term(1 - side)];
+            let difference = graph.subtract(&gap[0], &gap[1]);
+            if difference == Difference::Empty && !is_shared {
+                return Verdict::Refuted;
+            }
+            if let Some(witness) = self.witness(link.parent, side, &gap, &difference) {
+                return Verdict::Holds(Some(witness));
+            }
+            is_certain = matches!(difference, Difference::Inhabited(_));
+        }
+        if is_certain {
+            return Verdict::Holds(None);
+        }
+
+        let gap = [side, 1 - side].map(|side| sites[0].term(side));
+        let whole = self.whole[side].get_or_init(|| graph.subtract(&gap[0], &gap[1]));
+        let is_alone =
+            !self.walk.has_conventions && self.walk.claims.iter().filter(|it| it.side == side).take(2).count() == 1;
+        match whole {
+            Difference::Empty => Verdict::Refuted,
+            _ if is_alone && let Some(witness) = self.witness(0, side, &gap, whole) => Verdict::Holds(Some(witness)),
+            // The other direction has claims of its own, so at worst this one changes nothing.
+            _ if !is_harmful && outline != Some(Difference::Invalid) => Verdict::Holds(None),
+            _ => Verdict::Undecided,
+        }
+    }
+
+    /// A whole value with one of `difference` at `site`, which the validators confirm. Only harm needs one.
+    fn witness(&self, site: usize, side: usize, gap: &[Rc<Term>; 2], difference: &Difference) -> Option<Value> {
+        if side != self.walk.flow.sender() {
+            return None;
+        }
+        let (sender, receiver) = (self.compiled(side).as_ref().ok()?, self.compiled(1 - side).as_ref().ok()?);
+        let wholes = self.walk.graph.examples(&gap[0], &gap[1], difference).filter_map(|it| self.embed(site, side, it));
+        let mut proofs = wholes.filter(|whole| sender.accepts(whole) && !receiver.accepts(whole));
+        // In JSON a null witness reads as none.
+        let first = proofs.next()?;
+        Some(if first.is_null() { proofs.find(|other| !other.is_null()).unwrap_or(first) } else { first })
+    }
+
+    fn embed(&self, mut site: usize, side: usize, mut value: Value) -> Option<Value> {
+        while let Some(Link { parent, step, through, .. }) = &self.walk.sites[site].link {
+            let step = match step {
+                Step::OtherMember(taken) => {
+                    let mut names =
+                        (1..).map(|count| if count == 1 { "other".into() } else { format!("other{count}") });
+                    Step::Member(names.find(|name| !taken.contains(name))?)
+                }
+                Step::LaterItem(index) => Step::Item(*index),
+                step => step.clone(),
+            };
+            value = self
+                .walk
+                .graph
+                .example(&Term::all([through[side].clone(), holding(&step, Term::plain("const", value))]))?;
+            site = *parent;
+        }
+        Some(value)
+    }
+}
+
+/// The values in which `step` leads to one of `values`.
+fn holding(step: &Step, values: Rc<Term>) -> Rc<Term> {
+    let skipping = |count| std::iter::repeat_with(Term::anything).take(count);
+    let not_all = |kind: &str, declared: Option<(&'static str, Operand)>, others| {
+        let none = Term::of(declared.into_iter().chain([(others, Operand::One(Term::negation(values.clone())))]));
+        Term::all([Term::plain("type", kind), Term::negation(none)])
+    };
+    match step {
+        Step::Member(name) => Term::holding(name, values),
+        Step::OtherMember(names) => {
+            not_all("object", Some(("properties", declaring(names.iter().map(String::as_str)))), "additionalProperties")
+        }
+        Step::Item(index) => Term::of([
+            ("type", Operand::Plain("array".into())),
+            ("minItems", Operand::Plain((index + 1).into())),
+            ("prefixItems", Operand::List(skipping(*index).chain([values]).collect())),
+        ]),
+        Step::LaterItem(index) => {
+            let prefix = (*index > 0).then(|| ("prefixItems", Operand::List(skipping(*index).collect())));
+            not_all("array", prefix, "items")
+        }
+    }
+}

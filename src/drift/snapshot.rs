@@ -1,0 +1,257 @@
+//! One side of a comparison: a snapshot, or a saved answer that holds part of a catalog.
+
+use std::{fmt::Write, ops::Range};
+
+use serde::{Deserialize, Deserializer};
+use serde_json::{Value, json, value::RawValue};
+
+use super::{
+    ignore::{Ignored, check_pattern},
+    tidy,
+};
+use crate::{
+    catalog::{Catalog, Section},
+    revision::Revision,
+    text::{excerpt, invisible_characters},
+};
+
+/// The version of the snapshot format that this build writes, and the newest that it reads.
+pub const FORMAT: u64 = 1;
+
+/// How a catalog was fetched. Catalogs depend on it, so a later fetch has to repeat it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Recorded {
+    pub revision: Option<Revision>,
+    /// Only a snapshot has them.
+    pub client_capabilities: Option<Value>,
+    pub ignore: Vec<String>,
+}
+
+/// Items stay unparsed text, so that those that did not change cost next to nothing.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    text: String,
+    sections: [Option<Vec<Range<usize>>>; 4],
+    pub(super) instructions: Option<Value>,
+    pub(super) capabilities: Option<Value>,
+    pub recorded: Recorded,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unreadable {
+    #[error("it is not valid JSON: {0}")]
+    Syntax(serde_json::Error),
+    #[error("it is not shaped like a catalog: {0}")]
+    Shape(serde_json::Error),
+    #[error("it is in snapshot format {0}, and this mcproof reads up to format {FORMAT}; upgrade mcproof")]
+    Newer(u64),
+    #[error("it has a `nextCursor`, so it is one page of a longer list; `mcproof snapshot` saves the whole")]
+    Partial,
+    #[error("it holds an error answer, not a catalog: {0}")]
+    ErrorAnswer(String),
+    #[error("it holds none of tools, resources, resourceTemplates, prompts, instructions or capabilities")]
+    NoCatalog,
+    #[error(r#"it is a bare list that does not show what it lists; wrap it, as in {{"tools": [...]}}"#)]
+    BareList,
+    #[error("{0}")]
+    Setting(String),
+}
+
+type Items<'a> = Option<Vec<&'a RawValue>>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", expecting = "an object")]
+struct Members<'a> {
+    format: Value,
+    revision: Value,
+    client_capabilities: Option<Value>,
+    ignore: Vec<String>,
+    #[serde(borrow, deserialize_with = "present")]
+    tools: Items<'a>,
+    #[serde(borrow, deserialize_with = "present")]
+    resources: Items<'a>,
+    #[serde(borrow, deserialize_with = "present")]
+    resource_templates: Items<'a>,
+    #[serde(borrow, deserialize_with = "present")]
+    prompts: Items<'a>,
+    #[serde(deserialize_with = "present")]
+    instructions: Option<Value>,
+    #[serde(deserialize_with = "present")]
+    capabilities: Option<Value>,
+    next_cursor: Value,
+    /// A whole JSON-RPC response has one of these two.
+    #[serde(borrow)]
+    result: Option<Box<Members<'a>>>,
+    error: Value,
+}
+
+/// Null says that there is nothing, which differs from not saying.
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<Option<T>, D::Error> {
+    Ok(Some(Option::deserialize(input)?.unwrap_or_default()))
+}
+
+impl<'a> Members<'a> {
+    fn of(text: &'a str) -> Result<Self, Unreadable> {
+        if text.trim_start().starts_with('[') {
+            return Self::of_bare_list(serde_json::from_str(text).map_err(Unreadable::Syntax)?);
+        }
+        let members = serde_json::from_str::<Self>(text);
+        let format = match &members {
+            Ok(members) => members.format.as_u64(),
+            Err(error) if !error.is_data() => None,
+            // A newer format may have any shape, and its version is the better explanation.
+            Err(_) => serde_json::from_str::<Value>(text).map_err(Unreadable::Syntax)?["format"].as_u64(),
+        };
+        match (members, format) {
+            (_, Some(format)) if format > FORMAT => Err(Unreadable::Newer(format)),
+            (Ok(Self { result: Some(result), .. }), _) => Ok(*result),
+            (Ok(members), _) => Ok(members),
+            (Err(error), _) if error.is_data() => Err(Unreadable::Shape(error)),
+            (Err(error), _) => Err(Unreadable::Syntax(error)),
+        }
+    }
+
+    fn of_bare_list(items: Vec<&'a RawValue>) -> Result<Self, Unreadable> {
+        let mut members = Self::default();
+        let telling = ["inputSchema", "uri", "uriTemplate", "arguments"];
+        let section = items.iter().find_map(|item| {
+            let item: Value = serde_json::from_str(item.get()).ok()?;
+            telling.iter().position(|member| item.get(member).is_some())
+        });
+        *members.lists()[section.ok_or(Unreadable::BareList)?] = Some(items);
+        Ok(members)
+    }
+
+    /// In the order of `Section::ALL`.
+    fn lists(&mut self) -> [&mut Items<'a>; 4] {
+        [&mut self.tools, &mut self.resources, &mut self.resource_templates, &mut self.prompts]
+    }
+}
+
+impl Snapshot {
+    /// Reads a snapshot, the output of `list --format json`, or a list's result, whole response or bare items.
+    pub fn parse(text: String) -> Result<Self, Unreadable> {
+        let mut members = Members::of(&text)?;
+        if !members.next_cursor.is_null() {
+            return Err(Unreadable::Partial);
+        }
+        let range = |item: &RawValue| {
+            let start = item.get().as_ptr().addr() - text.as_ptr().addr();
+            start..start + item.get().len()
+        };
+        let sections = members.lists().map(|items| Some(items.take()?.into_iter().map(range).collect()));
+        let Members { instructions, capabilities, client_capabilities, ignore, revision, error, .. } = members;
+        if sections.iter().all(Option::is_none) && instructions.is_none() && capabilities.is_none() {
+            return Err(if error.is_null() { Unreadable::NoCatalog } else { Unreadable::ErrorAnswer(excerpt(error)) });
+        }
+        ignore.iter().try_for_each(|pattern| check_pattern(pattern)).map_err(Unreadable::Setting)?;
+        let revision = revision.as_str().map(str::parse).transpose();
+        let revision = revision.map_err(|cause: String| Unreadable::Setting(crate::text::visible(&cause)))?;
+        let recorded = Recorded { revision, client_capabilities, ignore };
+        Ok(Self { text, sections, instructions, capabilities, recorded })
+    }
+
+    /// The snapshot of a whole `catalog`, which a client with `client_capabilities` fetched.
+    pub fn of(catalog: &Catalog, client_capabilities: &Value, ignore: &[String]) -> Self {
+        let mut ignore = ignore.to_vec();
+        ignore.sort();
+        ignore.dedup();
+        let tidied = |mut value: Value| {
+            tidy::value(&mut value);
+            value
+        };
+        let kept = |member: &str, value: &Value| Ignored::in_member(&ignore, member).member(tidied(value.clone()));
+        let (instructions, capabilities) =
+            (kept("instructions", &catalog.instructions), kept("capabilities", &catalog.capabilities));
+        let client_capabilities = tidied(client_capabilities.clone());
+        let head = json!({
+            "format": FORMAT,
+            "revision": catalog.revision,
+            "clientCapabilities": client_capabilities,
+            "ignore": tidied(json!(ignore)),
+            "capabilities": capabilities,
+            "instructions": instructions,
+        });
+
+        let mut text = String::new();
+        write_value(&mut text, &head, "");
+        text.truncate(text.len() - "\n}".len());
+        let sections = Section::ALL.map(|section| Some(write_section(&mut text, catalog, section, &ignore)));
+        text.push_str("\n}\n");
+        let recorded =
+            Recorded { revision: Some(catalog.revision), client_capabilities: Some(client_capabilities), ignore };
+        Self { text, sections, instructions: Some(instructions), capabilities: Some(capabilities), recorded }
+    }
+
+    /// Whether `mcproof snapshot` wrote this, rather than it being a saved answer.
+    pub fn is_snapshot(&self) -> bool {
+        self.recorded.client_capabilities.is_some()
+    }
+
+    /// The content of the file.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The JSON text of each item, or None where this side does not have the section at all.
+    pub fn items(&self, section: Section) -> Option<Vec<&str>> {
+        let ranges = self.sections[section as usize].as_ref()?;
+        Some(ranges.iter().map(|range| &self.text[range.clone()]).collect())
+    }
+
+    /// The names of the parts that this side has.
+    pub fn parts(&self) -> Vec<&'static str> {
+        let lists = Section::ALL.map(|section| (section.spelling().member, self.sections[section as usize].is_some()));
+        let others = [("instructions", self.instructions.is_some()), ("capabilities", self.capabilities.is_some())];
+        lists.into_iter().chain(others).filter_map(|(name, present)| present.then_some(name)).collect()
+    }
+}
+
+/// Appends one list, sorted, and returns where its items stand.
+fn write_section(text: &mut String, catalog: &Catalog, section: Section, ignore: &[String]) -> Vec<Range<usize>> {
+    const INDENT: &str = "    ";
+    let ignored = Ignored::in_section(ignore, section);
+    let written = catalog.items(section).iter().filter_map(|item| {
+        let mut item = item.clone();
+        tidy::item(section, &mut item);
+        let key = section.key_of(&item).unwrap_or_default().to_owned();
+        let mut item = ignored.item(&key, item)?;
+        // The name leads, so that a reader knows whose schema follows.
+        if let Some((name, value)) = item.as_object_mut().and_then(|it| it.shift_remove_entry(section.spelling().key)) {
+            item.as_object_mut()?.shift_insert(0, name, value);
+        }
+        let mut written = String::new();
+        write_value(&mut written, &item, INDENT);
+        Some((key, written))
+    });
+    let mut written: Vec<_> = written.collect();
+    written.sort();
+
+    text.extend([",\n  \"", section.spelling().member, "\": ["]);
+    let mut ranges = Vec::new();
+    for (_, item) in written {
+        text.extend([if ranges.is_empty() { "\n" } else { ",\n" }, INDENT]);
+        ranges.push(text.len()..text.len() + item.len());
+        text.push_str(&item);
+    }
+    text.push_str(if ranges.is_empty() { "]" } else { "\n  ]" });
+    ranges
+}
+
+/// Appends indented JSON, with invisible characters as escapes so that a review in git sees them.
+fn write_value(text: &mut String, value: &Value, indent: &str) {
+    let pretty = format!("{value:#}");
+    let mut copied = 0;
+    for (offset, character) in invisible_characters(&pretty) {
+        text.push_str(&pretty[copied..offset]);
+        copied = offset + character.len_utf8();
+        if character == '\n' {
+            text.extend(["\n", indent]);
+            continue;
+        }
+        for unit in character.encode_utf16(&mut [0; 2]) {
+            write!(text, "\\u{unit:04x}").expect("a string takes any text");
+        }
+    }
+    text.push_str(&pretty[copied..]);
+}

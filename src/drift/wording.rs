@@ -1,0 +1,109 @@
+//! Word-level differences between two texts.
+
+use std::{fmt, time::Duration};
+
+use similar::{DiffTag, TextDiff};
+
+use crate::text::{clipped, visible};
+
+/// Unchanged words shown on each side of a change.
+const CONTEXT: usize = 4;
+/// New text is what needs reading, so it is cut far later than text that is gone.
+const LONGEST_ADDED: usize = 4000;
+const LONGEST_REMOVED: usize = 200;
+/// After this the diff settles for a coarser, still correct, answer.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+/// A run of words, with invisible characters spelled out.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Run {
+    Kept(String),
+    Removed(String),
+    Added(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Wording(pub Vec<Run>);
+
+impl Wording {
+    pub fn between(old: &str, new: &str) -> Self {
+        let diff = TextDiff::configure().timeout(PATIENCE).diff_words(old, new);
+        let mut runs = Vec::new();
+        let (mut removed, mut added) = (String::new(), String::new());
+        for (index, op) in diff.ops().iter().enumerate() {
+            let before: String = op.old_range().filter_map(|word| diff.old_slice(word)).collect();
+            let (first, last) = (index == 0, index + 1 == diff.ops().len());
+            // A shared space between two changed words would cut one rewritten phrase into confetti.
+            if op.tag() == DiffTag::Equal && (first || last || !before.trim().is_empty()) {
+                close(&mut runs, &mut removed, &mut added);
+                runs.push(Run::Kept(visible(&context(&before, first, last))));
+            } else {
+                removed += &before;
+                added.extend(op.new_range().filter_map(|word| diff.new_slice(word)));
+            }
+        }
+        close(&mut runs, &mut removed, &mut added);
+        Self(runs)
+    }
+}
+
+fn close(runs: &mut Vec<Run>, removed: &mut String, added: &mut String) {
+    if !removed.is_empty() {
+        runs.push(Run::Removed(visible(&clipped(&std::mem::take(removed), LONGEST_REMOVED))));
+    }
+    if !added.is_empty() {
+        runs.push(Run::Added(visible(&clipped(&std::mem::take(added), LONGEST_ADDED))));
+    }
+}
+
+/// The words of `kept` that border on a change.
+fn context(kept: &str, first: bool, last: bool) -> String {
+    let words: Vec<_> = kept.split(' ').collect();
+    let [head, tail] = [first, last].map(|at_edge| if at_edge { 0 } else { CONTEXT + 1 });
+    if words.len() <= head + tail + 2 {
+        return kept.to_owned();
+    }
+    [&words[..head], &["…"], &words[words.len() - tail..]].concat().join(" ")
+}
+
+/// The marks are those of `git diff --word-diff`, so they survive where colours do not.
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Kept(words) => f.write_str(words),
+            Self::Removed(words) => write!(f, "[-{words}-]"),
+            Self::Added(words) => write!(f, "{{+{words}+}}"),
+        }
+    }
+}
+
+impl fmt::Display for Wording {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.iter().try_for_each(|run| run.fmt(f))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(old: &str, new: &str) -> String {
+        Wording::between(old, new).to_string()
+    }
+
+    #[test]
+    fn a_rewritten_phrase_is_one_change() {
+        assert_eq!(shown("Find a red book here", "Find a blue car here"), "Find a [-red book-]{+blue car+} here");
+    }
+
+    #[test]
+    fn distant_words_are_left_out() {
+        let old = "one two three four five six seven eight nine ten";
+        assert_eq!(shown(old, &format!("{old} eleven")), "… six seven eight nine ten{+ eleven+}");
+    }
+
+    #[test]
+    fn invisible_characters_are_shown() {
+        assert_eq!(shown("Find it", "Find it\u{200b}\u{1b}"), r"Find [-it-]{+it\u{200b}\u{1b}+}");
+    }
+}

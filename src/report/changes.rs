@@ -1,0 +1,124 @@
+//! Catalog changes as text and JSON.
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use super::style::{BAD, CAUTION, FAINT, GOOD, NAME};
+use crate::{
+    catalog::Section,
+    drift::{Change, Run, Severity, Wording},
+    text::{clipped, counted, excerpt, visible, without_commands},
+};
+
+const INDENT: &str = "            ";
+/// More subjects or places than this on one line are counted instead of named.
+const MOST_NAMES: usize = 16;
+const LONGEST_WITNESS: usize = 600;
+
+pub fn json(changes: &[Change]) -> Value {
+    json!({"format": 1, "changes": changes})
+}
+
+/// "3 changes: 1 breaking, 2 to review".
+pub fn tally(changes: &[Change]) -> String {
+    let labels =
+        [(Severity::Breaking, "breaking"), (Severity::Review, "to review"), (Severity::Compatible, "compatible")];
+    let counts = labels.into_iter().filter_map(|(severity, label)| {
+        let count = changes.iter().filter(|change| change.severity == severity).count();
+        (count > 0).then(|| format!("{count} {label}"))
+    });
+    match changes.len() {
+        0 => "No changes".into(),
+        count => format!("{}: {}", counted(count, "change"), counts.collect::<Vec<_>>().join(", ")),
+    }
+}
+
+/// What is shown below the subjects that share it.
+type Detail<'a> = (Option<&'a Wording>, Option<&'a Value>);
+/// The subjects at each place.
+type Places<'a> = IndexMap<&'a str, Vec<&'a Change>>;
+
+/// One entry for each distinct change, however many items it concerns, in terminal colours.
+pub fn human(changes: &[Change]) -> String {
+    let mut entries: IndexMap<_, IndexMap<Detail, Places>> = IndexMap::new();
+    for change in changes {
+        let entry = entries.entry((change.severity, change.section, &change.summary)).or_default();
+        let places = entry.entry((change.wording.as_ref(), change.witness.as_ref())).or_default();
+        places.entry(&change.place).or_default().push(change);
+    }
+    let mut text = String::new();
+    for ((severity, _, summary), details) in entries {
+        let style = match severity {
+            Severity::Breaking => BAD,
+            Severity::Review => CAUTION,
+            Severity::Compatible => GOOD,
+        };
+        line(&mut text, "", &format!("{style}{:12}{style:#}{summary}", severity.name().to_uppercase()));
+        for ((wording, witness), places) in &details {
+            for subjects in subject_lines(places) {
+                line(&mut text, INDENT, &subjects);
+            }
+            if let Some(Wording(runs)) = wording {
+                line(&mut text, INDENT, &format!("  {}", runs.iter().map(coloured).collect::<String>()));
+            }
+            if let Some(witness) = witness {
+                let is_output = places[0][0].pointer.starts_with("/outputSchema");
+                let label = if is_output { "now possible" } else { "now refused" };
+                let witness = visible(&clipped(&witness.to_string(), LONGEST_WITNESS));
+                line(&mut text, INDENT, &format!("  {FAINT}{label}{FAINT:#} {witness}"));
+            }
+        }
+        text.push('\n');
+    }
+    text + &tally(changes) + ".\n"
+}
+
+fn line(text: &mut String, indent: &str, content: &str) {
+    writeln!(text, "{indent}{}", without_commands(content)).expect("a string takes any text");
+}
+
+fn coloured(run: &Run) -> String {
+    let style = match run {
+        Run::Kept(_) => Style::new(),
+        Run::Removed(_) => AnsiColor::Red.on_default(),
+        Run::Added(_) => AnsiColor::Green.on_default(),
+    };
+    format!("{style}{run}{style:#}")
+}
+
+/// "tools a, b at limit, offset": places that concern the same subjects share a line.
+fn subject_lines(places: &Places) -> Vec<String> {
+    let mut by_subjects: IndexMap<String, Vec<String>> = IndexMap::new();
+    for (place, changes) in places {
+        by_subjects.entry(subjects(changes)).or_default().push((*place).to_owned());
+    }
+    let line = |(subjects, mut places): (String, Vec<String>)| {
+        if places == [""] {
+            return subjects;
+        }
+        places.iter_mut().filter(|place| place.is_empty()).for_each(|place| *place = "the top".into());
+        format!("{subjects} {FAINT}at{FAINT:#} {}", listed(places))
+    };
+    by_subjects.into_iter().map(line).collect()
+}
+
+fn subjects(changes: &[&Change]) -> String {
+    let Some(noun) = changes[0].section.map(Section::spelling).map(|spelling| spelling.noun) else {
+        return format!("{FAINT}server{FAINT:#}");
+    };
+    let mut names: Vec<_> = changes.iter().map(|it| it.subject.as_ref().map_or("(unnamed)".into(), excerpt)).collect();
+    names.dedup();
+    let label = if names.len() == 1 { noun.to_owned() } else { counted(names.len(), noun) + ":" };
+    format!("{FAINT}{label}{FAINT:#} {NAME}{}{NAME:#}", listed(names))
+}
+
+fn listed(mut names: Vec<String>) -> String {
+    if names.len() > MOST_NAMES {
+        let more = names.drain(MOST_NAMES - 1..).count();
+        return format!("{} and {more} more", names.join(", "));
+    }
+    names.join(", ")
+}
