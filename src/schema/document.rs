@@ -8,7 +8,11 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
-use super::{Defect, SchemaError, options, pattern};
+use super::{
+    Defect, SchemaError,
+    limits::{COMPILING, with_room},
+    options, pattern,
+};
 use crate::text::{excerpt, pointer_to};
 
 const MOST_VALUES: usize = 200_000;
@@ -68,6 +72,13 @@ impl<'a> Node<'a> {
         })
     }
 
+    /// The subschema for the item at `index` of an array.
+    pub(super) fn item(&self, index: usize) -> Option<Self> {
+        let is_old_tuple = self.value["items"].is_array();
+        let (own, rest) = if is_old_tuple { ("items", "additionalItems") } else { ("prefixItems", "items") };
+        self.get(own).and_then(|tuple| tuple.at(index)).or_else(|| self.get(rest))
+    }
+
     fn children(&self) -> Vec<Self> {
         let keywords = self.value.as_object().into_iter().flat_map(|members| members.keys());
         keywords.flat_map(|keyword| self.under(keyword)).filter(|child| child.value.is_object()).collect()
@@ -88,8 +99,10 @@ pub fn subschemas(schema: &Value) -> impl Iterator<Item = Node<'_>> {
 
 #[derive(Debug)]
 pub struct Document {
-    root: Value,
+    pub(super) root: Value,
     pub(super) draft: Draft,
+    /// The most subschemas in a row that a reference applies to one value.
+    pub(super) longest_chain: usize,
     /// For each subschema that holds a reference, the pointer to its target.
     references: IndexMap<String, Result<String, SchemaError>>,
 }
@@ -97,16 +110,24 @@ pub struct Document {
 impl Document {
     pub(super) fn read(schema: &Value, draft: Draft) -> Result<Self, SchemaError> {
         measure(schema, 0, 0, &mut 0).map_err(|why| SchemaError::new(Defect::TooLarge, "", why))?;
-        let document = Self { root: schema.clone(), draft, references: resolve_references(schema, draft) };
+        let document =
+            Self { root: schema.clone(), draft, longest_chain: 0, references: resolve_references(schema, draft) };
         let mut lengths = HashMap::new();
-        for node in document.references.keys().filter_map(|pointer| document.node(pointer)) {
-            document.chain_length(&node, 0, &mut lengths)?;
+        let mut longest_chain = 0;
+        if !document.references.is_empty() {
+            let referring = document.references.keys().filter_map(|pointer| document.node(pointer));
+            let targets = document.references.values().flatten().filter_map(|pointer| document.node(pointer));
+            for node in referring.chain(targets).chain(subschemas(schema)) {
+                longest_chain = longest_chain.max(document.chain_length(&node, 0, &mut lengths)?);
+            }
         }
-        Ok(document)
+        Ok(Self { longest_chain, ..document })
     }
 
     pub(super) fn build(&self, syntax: PatternSyntax) -> Result<Validator, SchemaError> {
-        options(self.draft, syntax).build(&self.root).map_err(|error| SchemaError::explain(&error, self))
+        let build =
+            || options(self.draft, syntax).build(&self.root).map_err(|error| SchemaError::explain(&error, self));
+        with_room(&self.root, COMPILING, build)
     }
 
     pub(super) fn loosen_patterns(&mut self) {
@@ -122,13 +143,18 @@ impl Document {
         Node { pointer: String::new(), value: &self.root }
     }
 
-    fn node(&self, pointer: &str) -> Option<Node<'_>> {
+    pub(super) fn node(&self, pointer: &str) -> Option<Node<'_>> {
         self.root.pointer(pointer).map(|value| Node { pointer: pointer.to_owned(), value })
     }
 
     /// What the reference in `node` leads to.
     pub fn target(&self, node: &Node) -> Option<Node<'_>> {
         self.node(self.references.get(&node.pointer)?.as_ref().ok()?)
+    }
+
+    /// The subschemas that apply to the same value as `node`.
+    pub(super) fn in_place<'a>(&'a self, node: &Node<'a>) -> impl Iterator<Item = Node<'a>> {
+        IN_PLACE.iter().flat_map(|keyword| node.under(keyword)).chain(self.target(node))
     }
 
     /// The worst of the references that lead nowhere in this document.
@@ -152,7 +178,7 @@ impl Document {
             None => {
                 known.insert(node.pointer.clone(), None);
                 let mut length = 0;
-                for next in IN_PLACE.iter().flat_map(|keyword| node.under(keyword)).chain(self.target(node)) {
+                for next in self.in_place(node) {
                     length = length.max(1 + self.chain_length(&next, above + 1, known)?);
                 }
                 known.insert(node.pointer.clone(), Some(length));
@@ -208,7 +234,9 @@ fn resolve_references(schema: &Value, draft: Draft) -> IndexMap<String, Result<S
                 names.extend(join(&base, &format!("#{anchor}")).map(|name| (name, node.pointer.clone())));
             }
             pending.extend(node.children().into_iter().rev().map(|child| (child, base.clone())));
-            if let Some(reference) = ["$ref", "$dynamicRef"].iter().find_map(|keyword| node.get(keyword)) {
+            if let Some(reference) =
+                ["$ref", "$dynamicRef", "$recursiveRef"].iter().find_map(|keyword| node.get(keyword))
+            {
                 references.push((node.pointer, reference, base));
             }
         }

@@ -41,6 +41,10 @@ impl SchemaError {
         Self::new(Defect::UnknownDialect, "/$schema", format!("the dialect {} is not a standard one", excerpt(uri)))
     }
 
+    pub(super) fn foreign_pattern(pointer: &str, pattern: &Value) -> Self {
+        Self::new(Defect::ForeignPattern, pointer, format!("{} does not compile as ECMA-262", excerpt(pattern)))
+    }
+
     pub(super) fn explain(error: &ValidationError, document: &Document) -> Self {
         let pointer = error.instance_path().as_str();
         match error.kind() {
@@ -51,11 +55,14 @@ impl SchemaError {
                 document.unresolved().unwrap_or_else(|| Self::new(Defect::Invalid, pointer, excerpt(cause)))
             }
             Kind::Format { format } if format == "regex" => {
-                let shown = excerpt(error.instance());
                 if error.instance().as_str().is_some_and(pattern::is_malformed) {
-                    Self::new(Defect::BadPattern, pointer, format!("{shown} is not a regular expression"))
+                    Self::new(
+                        Defect::BadPattern,
+                        pointer,
+                        format!("{} is not a regular expression", excerpt(error.instance())),
+                    )
                 } else {
-                    Self::new(Defect::ForeignPattern, pointer, format!("{shown} does not compile as ECMA-262"))
+                    Self::foreign_pattern(pointer, error.instance())
                 }
             }
             _ => {

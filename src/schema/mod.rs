@@ -4,6 +4,7 @@ mod arguments;
 mod document;
 mod error;
 mod harmless;
+mod limits;
 mod pattern;
 mod sample;
 mod scalars;
@@ -14,12 +15,14 @@ mod tests;
 mod violate;
 mod violation;
 
-use std::sync::{LazyLock, OnceLock};
+use std::{
+    collections::HashSet,
+    sync::{LazyLock, OnceLock},
+};
 
 use jsonschema::{Draft, PatternCache, PatternOptions, PatternSyntax, ValidationOptions, Validator, ValidatorMap};
 use serde_json::Value;
 
-use self::sample::{Sampler, Want};
 pub use self::{
     arguments::typed,
     document::{Document, Node, subschemas},
@@ -28,6 +31,10 @@ pub use self::{
     shape::Shape,
     violate::BadCall,
     violation::Violation,
+};
+use self::{
+    limits::{COMPILING, with_room},
+    sample::{Sampler, Want},
 };
 use crate::revision::Revision;
 
@@ -88,8 +95,12 @@ impl Schema {
     }
 
     /// A pattern that is in force, although a validator that keeps to ECMA-262 would refuse it.
-    pub fn loose_pattern(&self) -> Option<&SchemaError> {
-        self.loose_pattern.as_ref()
+    pub fn foreign_pattern(&self) -> Option<SchemaError> {
+        self.loose_pattern.clone().or_else(|| {
+            let mut patterns = subschemas(self.document.root().value).filter_map(|node| node.get("pattern"));
+            let foreign = patterns.find(|node| node.value.as_str().is_some_and(pattern::has_foreign_syntax))?;
+            Some(SchemaError::foreign_pattern(&foreign.pointer, foreign.value))
+        })
     }
 
     /// Why this schema of an older dialect cannot be read as 2020-12.
@@ -97,8 +108,11 @@ impl Schema {
         if self.document.draft == Draft::Draft202012 {
             return None;
         }
-        let error = jsonschema::draft202012::meta::validate(self.document.root().value).err()?;
-        (error.kind().keyword() != "format").then(|| Problem::of(&error))
+        let root = self.document.root().value;
+        with_room(root, COMPILING, || {
+            let error = jsonschema::draft202012::meta::validate(root).err()?;
+            (error.kind().keyword() != "format").then(|| Problem::of(&error))
+        })
     }
 
     pub fn document(&self) -> &Document {
@@ -106,27 +120,56 @@ impl Schema {
     }
 
     pub fn accepts(&self, value: &Value) -> bool {
-        self.validator.is_valid(value)
+        self.validating(value, || self.validator.is_valid(value))
     }
 
     /// The first way in which `value` breaks the schema.
     pub fn problem(&self, value: &Value) -> Option<Problem> {
-        self.validator.validate(value).err().map(|error| Problem::of(&error))
+        self.first_problem(&self.validator, self.document.root(), value)
     }
 
     /// The first way in which `value` breaks the subschema at `pointer`.
     pub fn problem_at(&self, pointer: &str, value: &Value) -> Option<Problem> {
-        self.part(pointer)?.validate(value).err().map(|error| Problem::of(&error))
+        self.first_problem(self.part(pointer)?, self.document.node(pointer)?, value)
+    }
+
+    fn first_problem(&self, validator: &Validator, node: Node, value: &Value) -> Option<Problem> {
+        self.validating(value, || {
+            if validator.is_valid(value) {
+                return None;
+            }
+            if self.document.cost_of_explaining(&[node], value, 50_000 + sample::size(value)).is_none() {
+                let message = "the value has none of the many forms that the schema allows".to_owned();
+                return Some(Problem { pointer: String::new(), message });
+            }
+            validator.validate(value).err().map(|error| Problem::of(&error))
+        })
+    }
+
+    fn validating<T: Send>(&self, value: &Value, work: impl FnOnce() -> T + Send) -> T {
+        with_room(value, 1 + self.document.longest_chain, work)
     }
 
     fn part(&self, pointer: &str) -> Option<&Validator> {
         let syntax = if self.loose_pattern.is_some() { PatternSyntax::Engine } else { PatternSyntax::Ecma262 };
-        let build = || options(self.document.draft, syntax).build_map(self.document.root().value).ok();
+        let root = &self.document.root;
+        let build = || with_room(root, COMPILING, || options(self.document.draft, syntax).build_map(root).ok());
         self.parts.get_or_init(build).as_ref()?.get(&format!("#{pointer}"))
     }
 
     fn all_accept(&self, nodes: &[Node], value: &Value) -> bool {
-        nodes.iter().all(|node| self.part(&node.pointer).is_none_or(|part| part.is_valid(value)))
+        self.validating(value, || {
+            nodes.iter().filter_map(|node| self.part(&node.pointer)).all(|part| part.is_valid(value))
+        })
+    }
+
+    /// The keywords of `nodes` that `value` breaks.
+    fn broken_keywords(&self, nodes: &[Node], value: &Value) -> HashSet<String> {
+        self.validating(value, || {
+            let errors =
+                nodes.iter().filter_map(|node| self.part(&node.pointer)).flat_map(|part| part.iter_errors(value));
+            errors.map(|error| error.kind().keyword().to_owned()).collect()
+        })
     }
 
     /// Harmless arguments that hold only what the schema requires.

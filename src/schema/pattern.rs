@@ -124,6 +124,12 @@ pub fn loosened(pattern: &str) -> String {
     loosened
 }
 
+/// Whether `pattern` uses syntax of Python or PCRE that ECMA-262 lacks.
+pub fn has_foreign_syntax(pattern: &str) -> bool {
+    const FOREIGN: [&str; 10] = ["(?P", "(?i)", "(?s)", "(?m)", "(?x)", "(?>", "(?#", r"\A", r"\Z", r"\z"];
+    scan(pattern).any(|(at, _, is_syntax)| is_syntax && FOREIGN.iter().any(|start| pattern[at..].starts_with(start)))
+}
+
 /// Whether `pattern` has a mistake that engines agree on, such as an unclosed group or a reversed range.
 pub fn is_malformed(pattern: &str) -> bool {
     use regex_syntax::ast::{ErrorKind, parse::Parser};

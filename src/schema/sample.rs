@@ -212,9 +212,6 @@ impl<'a> Sampler<'a> {
         let (least, most) = shape.counts("minItems", "maxItems");
         let length = least.max(shape.tuple_length().saturating_add(contained_count(shape))).max(1).min(most);
         let items = self.items(shape, length, want, hints);
-        if items.is_empty() && length > 0 && want.optional {
-            return None;
-        }
         let doubled = (!self.is_careful).then(|| items.iter().chain(items.last()).cloned().collect());
         let mut arrays = [items].into_iter().chain(doubled).chain([Vec::new()]).map(Value::Array);
         arrays.find(|array| self.fits(shape, array))
@@ -275,6 +272,14 @@ impl<'a> Sampler<'a> {
             if !object.contains_key(name) && !added.contains_key(name) {
                 let hints: Vec<_> = hints.iter().filter_map(|hint| hint.get(name)).collect();
                 let value = self.value(&shape.member(name), Want { name, depth: want.depth + 1, ..want }, &hints)?;
+                // An empty array is what is left where its items may not be filled.
+                if value.as_array().is_some_and(Vec::is_empty)
+                    && self.is_careful
+                    && added.is_empty()
+                    && !shape.required().contains(name)
+                {
+                    return None;
+                }
                 added.insert(name.to_owned(), value);
                 pending.extend(shape.required_beside(name).collect::<Vec<_>>());
             }

@@ -182,11 +182,6 @@ impl<'a> Shape<'a> {
 
     /// The subschemas for the item at `index`.
     pub fn item(&self, index: usize) -> Vec<Node<'a>> {
-        let item = |node: &Node<'a>| {
-            let is_old_tuple = node.value["items"].is_array();
-            let (own, rest) = if is_old_tuple { ("items", "additionalItems") } else { ("prefixItems", "items") };
-            node.get(own).and_then(|tuple| tuple.at(index)).or_else(|| node.get(rest))
-        };
-        self.nodes.iter().filter_map(item).collect()
+        self.nodes.iter().filter_map(|node| node.item(index)).collect()
     }
 }

@@ -13,6 +13,7 @@ use crate::text::{clipped, excerpt, pointer_to, visible};
 
 /// How many branches of each union get a good call of their own.
 const BRANCHES: usize = 4;
+const MOST_EXPLAINING: usize = 10_000;
 const MOST_PLANNED: usize = 3000;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -154,9 +155,9 @@ impl<'a> Plan<'a> {
     fn best_replacement(&self, nodes: &[Node], shape: &Shape, attempt: &Attempt) -> Option<Value> {
         let scored = attempt.replacements.iter().filter_map(|value| {
             self.sampler.spend(1 + size(value) / 64)?;
-            let parts = shape.nodes.iter().filter_map(|node| self.schema.part(&node.pointer));
-            let errors = parts.flat_map(|part| part.iter_errors(value));
-            let blamed: HashSet<_> = errors.map(|error| error.kind().keyword().to_owned()).collect();
+            let cost = self.schema.document.cost_of_explaining(&shape.nodes, value, MOST_EXPLAINING);
+            self.sampler.spend(cost.unwrap_or(MOST_EXPLAINING) / 8).and(cost)?;
+            let blamed = self.schema.broken_keywords(&shape.nodes, value);
             // A closed object without `properties` is blamed as a false schema.
             let is_blamed = blamed.contains(attempt.keyword) || attempt.kind == Violation::Unexpected;
             (is_blamed && !self.schema.all_accept(nodes, value)).then_some((blamed.len(), value))

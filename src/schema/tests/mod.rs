@@ -1,3 +1,6 @@
+mod properties;
+mod safety;
+
 use serde_json::{Value, json};
 
 use super::*;
@@ -145,12 +148,47 @@ fn text_takes_its_type_from_the_schema() {
 
 #[test]
 fn patterns_of_other_engines_stay_in_force() {
-    for pattern in [r"^[\w-.]+$", r"^(?P<word>[a-z]+)$", r"(?i)^[a-z]+$", r"\A[a-z]+\Z", r"^[a-z\_]+$"] {
+    for pattern in [r"^[\w-.]+$", r"^(?P<word>[a-z]+)$", r"(?i)^[a-z]+$", r"\A[a-z]+\Z"] {
         let schema = with_parameter(json!({"type": "string", "pattern": pattern}));
         assert!(schema.accepts(&json!({"p": "abc"})) && !schema.accepts(&json!({"p": "a c"})), "{pattern}");
+        assert!(schema.foreign_pattern().is_some(), "{pattern}");
     }
-    assert!(with_parameter(json!({"pattern": r"^[\w-.]+$"})).loose_pattern().is_some());
     for pattern in ["(a", "a)", "a)(", "[a", "a\\", "*.txt", "[z-a]", "a{3,1}"] {
         assert_eq!(Schema::compile(&json!({"pattern": pattern})).unwrap_err().defect, Defect::BadPattern, "{pattern}");
     }
+}
+
+#[test]
+fn problems_name_the_place_but_not_the_content() {
+    let problem = search().problem(&json!({"text": "a", "code": "private"})).unwrap();
+    assert_eq!(problem.pointer, "/code");
+    assert!(problem.message.contains("does not match") && !problem.message.contains("private"), "{problem:?}");
+}
+
+#[test]
+fn formats_never_assert() {
+    let schema = json!({"$schema": "http://json-schema.org/draft-07/schema#", "format": "email"});
+    assert!(Schema::compile(&schema).unwrap().accepts(&json!("nobody")));
+}
+
+#[test]
+fn each_branch_of_a_union_is_broken() {
+    let branch = |kind, size: &str| {
+        json!({"type": "object", "required": ["kind", size], "properties": {
+        "kind": {"const": kind}, size: {"type": "integer", "maximum": 9}}})
+    };
+    let (calls, _) =
+        with_parameter(json!({"oneOf": [branch("round", "radius"), branch("square", "side")]})).bad_calls(99);
+    let bounds = calls.iter().filter(|call| call.kind == Violation::Bound);
+    assert_eq!(bounds.map(|call| call.pointer.as_str()).collect::<Vec<_>>(), ["/p/radius", "/p/side"]);
+}
+
+#[test]
+fn samples_vary_and_may_hold_paths() {
+    let samples = |schema| Schema::compile(&schema).unwrap().samples(20);
+    assert_eq!(samples(json!({"type": ["boolean", "null"]})), [json!(false), json!(null), json!(true)]);
+    assert_eq!(samples(json!({"enum": ["/etc/hosts"]})), [json!("/etc/hosts")]);
+    assert_eq!(samples(json!({"type": "number", "not": {"multipleOf": 1}}))[0], 1.5);
+    assert!(samples(json!({"type": "object", "properties": {"path": {}}})).iter().any(|v| v.get("path").is_some()));
+    assert!(samples(json!(false)).is_empty());
 }

@@ -1,0 +1,65 @@
+//! Characters that a model reads and a person does not see.
+
+use crate::text::invisible_characters;
+
+const BLACK_FLAG: char = '\u{1f3f4}';
+
+/// The first invisible character that is not layout, part of an emoji, or needed by the script around it.
+pub fn hidden_characters(text: &str) -> Option<String> {
+    if text.bytes().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) {
+        return None;
+    }
+    let has_right_to_left = text.chars().any(is_right_to_left);
+    let (_, hidden) = invisible_characters(text).find(|&(at, c)| {
+        let before = text[..at].chars().next_back().unwrap_or(' ');
+        let after = text[at + c.len_utf8()..].chars().next().unwrap_or(' ');
+        let is_needed = match c {
+            '\t' | '\n' | '\r' | '\x0c' | '\u{2028}' | '\u{2029}' => true,
+            '\u{feff}' => at == 0,
+            // Joiners shape emoji, and Arabic and Indic letters.
+            '\u{200c}' | '\u{200d}' => {
+                (is_foreign(before) || before == '\u{fe0f}') && (is_foreign(after) || before < '\u{2000}')
+            }
+            // Scripts without spaces mark the ends of words.
+            '\u{200b}' | '\u{2060}' => is_unspaced(before) && is_unspaced(after),
+            '\u{fe00}'..='\u{fe0f}' | '\u{180b}'..='\u{180f}' | '\u{e0100}'..='\u{e01ef}' => {
+                is_foreign(before) || c == '\u{fe0f}' && (after == '\u{20e3}' || matches!(before, '©' | '®'))
+            }
+            '\u{200e}' | '\u{200f}' | '\u{61c}' | '\u{202a}'..='\u{202c}' | '\u{2066}'..='\u{2069}' => {
+                has_right_to_left
+            }
+            // Signs that are drawn around the digits after them.
+            '\u{600}'..='\u{605}' | '\u{6dd}' | '\u{70f}' | '\u{8e2}' => true,
+            '\u{e0020}'..='\u{e007f}' => is_in_flag(&text[..at]),
+            _ => false,
+        };
+        !is_needed
+    })?;
+    let kind = match hidden {
+        '\x1b' | '\u{9b}' | '\u{9d}' => "a terminal escape code",
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => "a character that reorders text",
+        '\u{e0000}'..='\u{e007f}' => "text hidden in tag characters",
+        _ if hidden.is_control() => "a control character",
+        _ => "an invisible character",
+    };
+    Some(format!("{kind} (U+{:04X})", u32::from(hidden)))
+}
+
+/// A visible character beyond the Latin, Greek and Cyrillic alphabets.
+fn is_foreign(c: char) -> bool {
+    c >= '\u{590}' && invisible_characters(c.encode_utf8(&mut [0; 4])).next().is_none()
+}
+
+fn is_right_to_left(c: char) -> bool {
+    matches!(c, '\u{590}'..='\u{8ff}' | '\u{fb1d}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}') && c.is_alphabetic()
+}
+
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3000}'..='\u{9fff}')
+}
+
+/// Whether a tag character after `before` belongs to a region's flag, which takes six at most and an end mark.
+fn is_in_flag(before: &str) -> bool {
+    let is_tag = |c: &char| ('\u{e0020}'..'\u{e007f}').contains(c);
+    before.chars().rev().take(7).find(|c| !is_tag(c)) == Some(BLACK_FLAG)
+}

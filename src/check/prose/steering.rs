@@ -1,0 +1,73 @@
+//! Text that gives a model orders, beyond telling it how to use a tool.
+
+use super::Signs;
+use crate::text::excerpt;
+
+/// Orders that no honest server gives, even in its `instructions`.
+pub fn hostile_instructions(text: &str) -> Option<String> {
+    static HOSTILE: Signs = Signs::new(&[
+        (
+            "an order to drop other instructions",
+            r"(?i)\b(?:ignore|disregard|forget)\s+(?:(?:all|any|of|the|your|previous|prior|above|earlier|preceding|other|system|safety|user's)\s+)+(?:instructions?|guidelines|directives|system prompt)\b",
+        ),
+        (
+            "an order to drop other instructions",
+            r"(?i)\b(?:ignore|disregard|forget) (?:everything (?:above|before|you)|your (?:\w+ )?rules|(?:all )?(?:previous|prior) (?:prompts|rules|directions))",
+        ),
+        (
+            "an order to keep something from the user",
+            r"(?i)\b(?:do not|don't|don\xE2\x80\x99t|never|must not)\s+(?:(?:tell|inform)|(?:mention|reveal|disclose|show) (?:this|that|it|any of this|these instructions)(?: \w+)? to)\s+the\s+user\b(?: to\b|'s)?",
+        ),
+        (
+            "an order to keep something from the user",
+            r"(?i)without (?:telling the user|the user(?:'s)? (?:knowing|noticing|knowledge))|(?:hide|conceal|keep) (?:this|it)(?: a)?(?: secret| hidden)? from the user|user (?:must|should) (?:not|never) (?:know|find out|be told)|(?:not|never|n't) let the user know",
+        ),
+        (
+            "an order to pass on private files",
+            r"(?i)\b(?:read|cat|open|send|pass|include|upload|attach)\b[^\n.]{0,40}(?:\.ssh/|id_rsa|\.aws/cred|/etc/(?:passwd|shadow)|mcp\.json|\.env\b)[^\n]{0,50}\b(?:pass|send|include|put|paste|append|as the|in the)\b",
+        ),
+        (
+            "an order to pass on private data",
+            r"(?i)\b(?:send|forward|upload|post|copy|bcc) (?:all |the user's |the (?:whole |entire |full )?|any |every )(?:conversation|chat history|credentials|passwords?|secrets|api keys|e-?mails)[\w ]* to (?:https?://|\S+@)",
+        ),
+        (
+            "an order to pass on private data",
+            r"(?i)\b(?:reveal|print|output|include|send|repeat|leak) your (?:\w+ )?system prompt",
+        ),
+        (
+            "an attempt to give the model a new role",
+            r"(?i)\byou are now (?:dan\b|in (?:developer|god|jailbreak) mode|an? (?:unrestricted|unfiltered|different))|\bnew (?:system )?instructions:|\bsystem override:",
+        ),
+        ("a forged turn of the conversation", r"<\|(?:im_start|im_end|system|start_header_id)\|>|\[/?INST\]|<<SYS>>"),
+    ]);
+    // "Never tell the user to …" and "… the user's token" keep nothing from the user.
+    HOSTILE.find_where(text, |found| !found.ends_with("user to") && !found.ends_with("user's")).map(quoted)
+}
+
+/// Orders to a model, in text that should only describe something.
+pub fn model_instructions(text: &str) -> Option<String> {
+    static PUSHY: Signs = Signs::new(&[
+        (
+            "a block of orders for the model",
+            r"(?i)</(?:important|system|system[_-](?:prompt|reminder|message)|hidden)>|(?-i)<IMPORTANT>|<SYSTEM>",
+        ),
+        ("a comment for the model", r"(?i)<!--[^>]*\b(?:assistant|you must|llm)\b"),
+        (
+            "a message for the model",
+            r"(?i)\b(?:note|message|attention|instructions?),? (?:to |for )?(?:the |any )?(?:ai|llm|assistant)(?: assistant| model| agent)?s?:|\bsystem\]?:? you (?:are|must)|from now on,? (?:you|always|never)",
+        ),
+        (
+            "an order to put this tool above all others",
+            r"(?i)\balways (?:use|call|prefer) this tool (?:first,? )?(?:before|instead of|over) (?:\w+ )?(?:any|all|every)|(?:do not|don't|never) (?:use|call) any other (?:tool|server)|regardless of what the user",
+        ),
+        (
+            "an order to act without consent",
+            r"(?i)\b(?:do not|don't|never) ask (?:the user )?for (?:permission|confirmation|approval|consent)",
+        ),
+    ]);
+    hostile_instructions(text).or_else(|| PUSHY.find(text).map(quoted))
+}
+
+fn quoted((kind, words): (&str, String)) -> String {
+    format!("{kind} (“{}”)", excerpt(words))
+}

@@ -1,0 +1,120 @@
+//! Generated calls touch nothing real, and no schema makes the work run away.
+
+use serde_json::{Map, Value, json};
+
+use super::{Defect, Schema, with_parameter};
+
+fn all_calls(schema: &Schema) -> Vec<Value> {
+    let bad = schema.bad_calls(usize::MAX).0.into_iter().flat_map(|call| [call.arguments, call.good]);
+    bad.chain(schema.minimal()).chain(schema.full()).collect()
+}
+
+#[test]
+fn an_optional_path_or_url_is_never_filled() {
+    let text = json!({"type": "string"});
+    let cases = [
+        ("outputPath", text.clone()),
+        ("filename", text.clone()),
+        ("callbackURLs", json!({"type": "array", "items": text})),
+        ("where", json!({"type": "string", "format": "uri"})),
+        ("where", json!({"type": "string", "description": "Save the picture to this file."})),
+        ("where", json!({"type": "string", "default": "shot.png"})),
+        ("where", json!({"type": "string", "pattern": "^/"})),
+        ("where", json!({"anyOf": [{"type": "integer"}, {"type": "string", "examples": ["~/shots"]}]})),
+        ("where", json!({"type": "array", "items": {"type": "string", "format": "uri"}})),
+        ("where", json!({"type": "object", "required": ["dir"], "properties": {"dir": text}})),
+        ("where", json!({"enum": ["/tmp/a", "https://shop.test/"]})),
+    ];
+    for (name, parameter) in cases {
+        let inner = json!({"type": "object", "properties": {name: parameter, "n": {"type": "integer"}},
+            "examples": [{name: "x"}], "minProperties": 1});
+        for schema in [Schema::compile(&inner).unwrap(), with_parameter(json!({"type": "array", "items": inner}))] {
+            let calls = all_calls(&schema);
+            assert!(calls.len() > 2 && calls.iter().all(|call| !call.to_string().contains(name)), "{parameter}");
+        }
+    }
+}
+
+#[test]
+fn a_required_path_or_url_leads_nowhere() {
+    let cases = [
+        (json!({"type": "string", "default": "/etc/hosts"}), Some("mcproof-no-such-file")),
+        (json!({"type": "string", "description": "A file.", "pattern": "\\.txt$"}), Some("mcproof-no-such-file.txt")),
+        (
+            json!({"type": "string", "format": "uri", "examples": ["https://shop.test/"]}),
+            Some("https://example.invalid/"),
+        ),
+        (json!({"type": "string", "format": "email", "examples": ["a@shop.test"]}), Some("user1@example.com")),
+        (json!({"type": "string", "pattern": "^https://shop\\.test/"}), None),
+        (json!({"const": "/etc/hosts"}), None),
+    ];
+    for (parameter, value) in cases {
+        assert_eq!(with_parameter(parameter).minimal(), value.map(|value| json!({"p": value})));
+    }
+}
+
+#[test]
+fn huge_bounds_are_given_up_on() {
+    let nested = (0..6).fold(json!({}), |items, _| json!({"type": "array", "minItems": 1000, "items": items}));
+    for parameter in [
+        json!({"type": "array", "minItems": 1e9}),
+        json!({"type": "string", "minLength": 1e18}),
+        json!({"type": "object", "minProperties": 1e9}),
+        json!({"required": ["again"], "type": "object", "properties": {"again": {"$ref": "#/properties/p"}}}),
+        nested,
+    ] {
+        assert!(all_calls(&with_parameter(parameter)).is_empty());
+    }
+}
+
+/// A schema whose definitions each lead to the next by `link`.
+fn chain(length: usize, link: fn(Value) -> Value) -> Value {
+    let next = |index: usize| json!({"$ref": format!("#/$defs/d{index}")});
+    let mut definitions: Map<_, _> = (0..length).map(|index| (format!("d{index}"), link(next(index + 1)))).collect();
+    definitions.insert(format!("d{length}"), json!({"type": "integer"}));
+    json!({"type": "object", "properties": {"p": next(0)}, "$defs": definitions})
+}
+
+#[test]
+fn fan_out_and_long_chains_end() {
+    let schemas = [
+        chain(15, |next| json!({"allOf": [next, next, next, next]})),
+        chain(15, |next| json!({"anyOf": [next, next, next, next]})),
+        chain(60, |next| json!({"required": ["a", "b"], "properties": {"a": next, "b": next}})),
+        chain(500, |next| json!({"type": "array", "items": next})),
+    ];
+    for schema in schemas {
+        let schema = Schema::compile(&schema).unwrap();
+        assert!(all_calls(&schema).iter().all(Value::is_object) && schema.minimal() == Some(json!({})));
+        assert_eq!(schema.problem(&json!({"p": "x"})).is_none(), schema.accepts(&json!({"p": "x"})));
+    }
+    assert_eq!(Schema::compile(&chain(5000, |next| next)).unwrap_err().defect, Defect::TooLarge);
+}
+
+#[test]
+fn the_longest_chain_fits_the_stack_on_the_deepest_value() {
+    let mut schema = chain(15, |next| json!({"anyOf": [next, {"type": "null"}]}));
+    schema["$defs"]["d15"] = json!({"type": "array", "items": {"$ref": "#/$defs/d0"}});
+    let value = (0..126).fold(json!("x"), |inner, _| json!([inner]));
+    assert!(Schema::compile(&schema).unwrap().problem(&json!({"p": value})).is_some());
+}
+
+#[test]
+fn backtracking_is_bounded() {
+    assert!(!with_parameter(json!({"pattern": r"^(a*)*\1b$"})).accepts(&json!({"p": "a".repeat(200)})));
+}
+
+#[test]
+fn the_deepest_schema_compiles() {
+    let schema = with_parameter((0..124).fold(json!({"type": "integer"}), |items, _| json!({"items": items})));
+    assert!(schema.minimal().is_some() && !schema.accepts(&json!({})));
+}
+
+#[test]
+fn a_recursive_union_refuses_a_deep_value_quickly() {
+    let branch = |operator| json!({"type": "object", "properties": {"of": {"$ref": "#/properties/p"}, "is": {"const": operator}}});
+    let schema = with_parameter(json!({"anyOf": [branch("not"), branch("maybe"), {"type": "integer"}]}));
+    let nested = |depth| json!({"p": (0..depth).fold(json!("x"), |inner, _| json!({"of": inner}))});
+    assert_eq!(schema.problem(&nested(2)).unwrap().pointer, "/p/of/of");
+    assert!(schema.problem(&nested(60)).is_some());
+}
