@@ -39,7 +39,9 @@ pub fn indented(text: &str, indent: &str) -> String {
 /// One finished line of output, with the marks that CI runners act on escaped.
 pub fn without_commands(line: &str) -> String {
     let line = line.replace("##[", "#\\#[").replace("##vso[", "#\\#vso[");
-    if line.trim_start().starts_with("::") { line.replacen("::", "\\::", 1) } else { line }
+    // A pipe gets the line without its colours.
+    let plain = anstream::adapter::strip_str(&line).to_string();
+    if plain.trim_start().starts_with("::") { line.replacen(':', "\\:", 1) } else { line }
 }
 
 /// At most `most` characters of `text`. Masking comes first, so that no cut leaves half a secret.
