@@ -8,13 +8,17 @@ mod request;
 mod save;
 mod serve;
 
-use std::{panic::AssertUnwindSafe, process::ExitCode};
+use std::{panic::AssertUnwindSafe, process::ExitCode, time::Duration};
 
 use clap::{Parser, Subcommand};
 use futures_util::FutureExt;
 use outcome::{Error, Outcome};
+use tokio::sync::oneshot;
 
 use crate::{config, wire};
+
+/// How long an interrupted command gets to end by itself, once its servers are gone.
+const UNWIND_TIME: Duration = Duration::from_millis(500);
 
 /// Inspect MCP servers, prove that they conform, and catch catalog drift.
 #[derive(Parser)]
@@ -60,9 +64,19 @@ pub fn main() -> ExitCode {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let runtime = runtime.expect("the system has threads to spare");
     let code = runtime.block_on(async {
+        let (tell, interrupted) = oneshot::channel();
+        let signal = interruption();
+        tokio::spawn(async move {
+            let code = 128 + signal.await;
+            let _ = tell.send(code);
+            // The command may be unable to hear of it: blocked on stdin or stdout, or deep in a computation.
+            wire::shut_down().await;
+            tokio::time::sleep(UNWIND_TIME).await;
+            std::process::exit(code.into())
+        });
         let code = tokio::select! {
             biased;
-            signal = interruption() => 128 + signal,
+            Ok(code) = interrupted => code,
             ran = AssertUnwindSafe(command.run()).catch_unwind() => ran.map_or(101, outcome::exit_code),
         };
         wire::shut_down().await;
@@ -73,16 +87,16 @@ pub fn main() -> ExitCode {
     code.into()
 }
 
-/// The number of the signal that asks this program to end.
+/// The number of the signal that asks this program to end. Signals are caught from this call on.
 #[cfg(unix)]
-async fn interruption() -> u8 {
+fn interruption() -> impl Future<Output = u8> {
     use tokio::signal::unix::{SignalKind, signal};
     let kinds = [SignalKind::hangup(), SignalKind::interrupt(), SignalKind::quit(), SignalKind::terminate()];
     let arrivals = kinds.map(|kind| {
         let mut signals = signal(kind).expect("these signals can be caught");
         async move { signals.recv().map(|_| kind.as_raw_value() as u8).await }.boxed()
     });
-    futures_util::future::select_all(arrivals).await.0
+    futures_util::future::select_all(arrivals).map(|(signal, ..)| signal)
 }
 
 #[cfg(not(unix))]
