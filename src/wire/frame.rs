@@ -1,12 +1,11 @@
 //! One message as it crossed the wire: its bytes, its time and its parsed value.
 
 use std::{
-    sync::{Arc, LazyLock, Mutex, OnceLock},
+    sync::{Arc, Mutex, OnceLock},
     time::{Instant, SystemTime},
 };
 
 use bytes::Bytes;
-use regex::{Captures, Regex};
 use reqwest::{
     Method, StatusCode,
     header::{CONTENT_TYPE, HeaderMap},
@@ -14,7 +13,7 @@ use reqwest::{
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Failure;
+use super::{Failure, parse_json};
 
 pub const MESSAGE_LIMIT: usize = 64 << 20;
 
@@ -112,13 +111,11 @@ impl Frame {
 
     /// Fails only on JSON that is nested past the limit. Other bad input gives a frame without `json`.
     pub(super) fn received(bytes: Bytes) -> Result<Self, Failure> {
-        let text = String::from_utf8_lossy(&bytes);
-        let json = match serde_json::from_str(&text) {
+        let json = match parse_json(&String::from_utf8_lossy(&bytes)) {
             Ok(json) => Some(json),
             Err(error) if error.to_string().starts_with("recursion limit") => {
                 return Err(Failure::Limit("a message is nested 128 or more levels deep".into()));
             }
-            Err(_) if text.contains("\\u") => serde_json::from_str(&without_lone_surrogates(&text)).ok(),
             Err(_) => None,
         };
         Ok(Self::new(Direction::Received, bytes, json))
@@ -177,29 +174,5 @@ impl Frame {
                 || message["method"].as_str().is_some_and(|method| method.starts_with("notifications/"))
         };
         self.messages().iter().any(meant)
-    }
-}
-
-/// JSON's grammar allows half a surrogate pair, as when JavaScript cuts an emoji. Rust's strings do not.
-fn without_lone_surrogates(text: &str) -> std::borrow::Cow<'_, str> {
-    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)\\ud[89ab]..\\ud[c-f]..|(?<lone>\\ud[89a-f]..)|\\.").expect("the pattern is valid")
-    });
-    ESCAPES.replace_all(text, |found: &Captures| found.name("lone").map_or(&found[0], |_| r"\ufffd").to_owned())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn half_a_surrogate_pair_is_still_json() {
-        let frame = Frame::received(r#"["\ud83d", "\ud83d\udcda", "\\ud83d"]"#.into()).unwrap();
-        assert_eq!(frame.json, Some(serde_json::json!(["\u{fffd}", "📚", r"\ud83d"])));
-    }
-
-    #[test]
-    fn deep_nesting_is_refused() {
-        assert!(matches!(Frame::received("[".repeat(100_000).into()), Err(Failure::Limit(_))));
     }
 }

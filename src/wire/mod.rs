@@ -3,6 +3,7 @@
 mod failure;
 mod frame;
 mod http;
+mod json;
 mod lines;
 mod sse;
 mod stdio;
@@ -17,6 +18,7 @@ use std::{
 pub use failure::Failure;
 pub use frame::{Direction, Frame, Head, HttpRequest, Intent, MESSAGE_LIMIT, StreamLog};
 pub use http::{HttpLink, SESSION_HEADER, VERSION_HEADER, http_client, is_loopback};
+pub use json::parse_json;
 use reqwest::header::HeaderMap;
 use serde::{Deserialize, Serialize};
 pub use stdio::StdioLink;
