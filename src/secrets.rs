@@ -28,15 +28,28 @@ pub fn remember(secret: &str) {
     known.sort_by_key(|secret| Reverse(secret.len()));
 }
 
-/// Whether a variable, option or parameter of this name is likely to hold a secret.
+const CREDENTIALS: [&str; 9] =
+    ["token", "secret", "password", "passwd", "passphrase", "apikey", "credential", "credentials", "authorization"];
+
+fn words_of(name: &str) -> Vec<String> {
+    name.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
+
+fn ends_in_credential(word: &str) -> bool {
+    CREDENTIALS.iter().any(|ending| word.ends_with(ending))
+}
+
+/// Whether a variable, option or URL parameter of this name is likely to hold a secret.
 pub fn is_secret_name(name: &str) -> bool {
-    const ENDINGS: [&str; 9] =
-        ["token", "secret", "password", "passwd", "passphrase", "apikey", "credential", "credentials", "authorization"];
     const LAST_WORDS: [&str; 8] = ["key", "pat", "pass", "auth", "cookie", "dsn", "sig", "signature"];
-    let name = name.to_ascii_lowercase();
-    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).collect();
-    words.iter().any(|word| ENDINGS.iter().any(|ending| word.ends_with(ending)))
-        || words.last().is_some_and(|word| LAST_WORDS.contains(word))
+    let words = words_of(name);
+    words.iter().any(|word| ends_in_credential(word))
+        || words.last().is_some_and(|word| LAST_WORDS.contains(&word.as_str()))
+}
+
+/// The narrower test for a tool's arguments, among which an `issue_key` or a `sort_key` is ordinary data.
+pub fn is_credential_name(name: &str) -> bool {
+    ends_in_credential(&words_of(name).concat())
 }
 
 pub fn mask(text: &str) -> Cow<'_, str> {

@@ -6,7 +6,11 @@ use indexmap::IndexMap;
 use serde_json::{Value, value::RawValue};
 
 use super::outcome::Error;
-use crate::{files, secrets, text::excerpt};
+use crate::{
+    files, secrets,
+    text::{excerpt, visible},
+    wire::parse_json,
+};
 
 pub enum Given {
     /// Takes its type from the tool's schema.
@@ -21,24 +25,37 @@ pub fn refuse_extra(words: &[String]) -> Result<(), Error> {
 
 /// JSON given in place, as `@FILE`, or as `-` for stdin. It is kept as it was spelled.
 pub fn json_from(source: &str, what: &str) -> Result<Box<RawValue>, Error> {
-    let text = match source.strip_prefix('@').map(Path::new) {
-        Some(path) => files::read_text(path).map_err(|why| Error::in_file(path, why))?,
-        None if source == "-" => {
-            files::text_of(std::io::stdin()).map_err(|why| Error::in_file("stdin".as_ref(), why))?
-        }
-        None => source.to_owned(),
+    let (origin, text) = match source.strip_prefix('@') {
+        Some(path) => (path, files::read_text(Path::new(path))),
+        None if source == "-" => ("stdin", files::text_of(std::io::stdin())),
+        None => (what, Ok(source.to_owned())),
     };
-    raw_json(&text).map_err(|why| Error::Usage(format!("{what} is not JSON: {why}")))
+    let text = text.map_err(|why| Error::in_file(origin.as_ref(), why))?;
+    raw_json(&text).map_err(|why| Error::Usage(format!("{} is not JSON: {why}", visible(origin))))
 }
 
 fn raw_json(text: &str) -> serde_json::Result<Box<RawValue>> {
     // Parsing it whole enforces the limit on nesting, which a raw value skips.
-    serde_json::from_str::<Value>(text)?;
+    parse_json(text)?;
     serde_json::from_str(text)
 }
 
 pub fn parsed(json: &RawValue) -> Value {
-    serde_json::from_str(json.get()).expect("it was parsed when it was read")
+    parse_json(json.get()).expect("it was parsed when it was read")
+}
+
+pub fn raw(value: &Value) -> Box<RawValue> {
+    serde_json::value::to_raw_value(value).expect("a value is JSON")
+}
+
+/// Keeps arguments such as `password` out of the trace and the output.
+pub fn remember_secrets(arguments: &Value) {
+    for (name, value) in arguments.as_object().into_iter().flatten() {
+        match value.as_str() {
+            Some(text) if secrets::is_credential_name(name) => secrets::remember(text),
+            _ => remember_secrets(value),
+        }
+    }
 }
 
 pub fn pairs(words: &[String]) -> Result<IndexMap<String, Given>, Error> {
@@ -47,11 +64,12 @@ pub fn pairs(words: &[String]) -> Result<IndexMap<String, Given>, Error> {
         let (name, text) = word.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or_else(|| {
             Error::Usage(format!("`{}` is not an argument; write name=text or name:=json", excerpt(word)))
         })?;
-        if secrets::is_secret_name(name) {
-            secrets::remember(text);
-        }
-        let not_json =
-            |why| Error::Usage(format!("`{}` is not JSON: {why}. For text, use = in place of :=", excerpt(word)));
+        let not_json = |why| {
+            Error::Usage(format!(
+                "what follows `{}=` is not JSON: {why}. For text, use = in place of :=",
+                excerpt(name)
+            ))
+        };
         let (name, given) = match name.strip_suffix(':') {
             Some(name) => (name, Given::Json(raw_json(text).map_err(not_json)?)),
             None => (name, Given::Text(text.to_owned())),
@@ -63,11 +81,11 @@ pub fn pairs(words: &[String]) -> Result<IndexMap<String, Given>, Error> {
     Ok(pairs)
 }
 
-/// One object from `base` and the pairs, which win. `type_of` turns a named text into a value.
+/// One object from `base` and the pairs, which win. `is_string` tells whether a named text stays a string.
 pub fn merged(
     base: Option<Box<RawValue>>,
     pairs: IndexMap<String, Given>,
-    type_of: impl Fn(&str, &str) -> Value,
+    is_string: impl Fn(&str, &str) -> bool,
 ) -> Result<Box<RawValue>, Error> {
     let mut members: IndexMap<String, Box<RawValue>> = match base {
         Some(base) if pairs.is_empty() => return Ok(base),
@@ -78,7 +96,9 @@ pub fn merged(
     for (name, given) in pairs {
         let json = match given {
             Given::Json(json) => json,
-            Given::Text(text) => serde_json::value::to_raw_value(&type_of(&name, &text)).expect("a value is JSON"),
+            Given::Text(text) if is_string(&name, &text) => raw(&text.into()),
+            // Its own spelling keeps every digit of a long number.
+            Given::Text(text) => raw_json(&text).unwrap_or_else(|_| raw(&text.into())),
         };
         members.insert(name, json);
     }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 
 use super::{
-    arguments::{self, refuse_extra},
+    arguments::{self, Given, refuse_extra},
     common::{Common, Format},
     outcome::{Error, Outcome, note, print, print_json, warn},
     save,
@@ -90,13 +90,12 @@ pub async fn call(args: CallArgs) -> Result<Outcome, Error> {
     let pairs = arguments::pairs(words)?;
     let base = args.args.map(|source| arguments::json_from(&source, "--args")).transpose()?;
     let session = args.output.common.connect(&target).await?;
-    let definition = session.definition(Section::Tools, name).await.unwrap_or_else(|others| {
-        suggest(Section::Tools, name, &others);
-        Value::Null
-    });
-    let json = arguments::merged(base, pairs, |name, text| schema::typed(&definition["inputSchema"], name, text))?;
-    let request = session.call_request(name, &definition, arguments::parsed(&json)).with_progress();
-    args.output.show(&session.complete(request, |request| request.verbatim("/params/arguments", json.get())).await)
+    let definition = look_up(&session, Section::Tools, name).await;
+    let input_schema = &definition["inputSchema"];
+    suggest_parameters(input_schema, pairs.keys());
+    let json = arguments::merged(base, pairs, |name, text| schema::typed(input_schema, name, text).is_string())?;
+    let request = session.call_request(name, &definition, arguments::parsed(&json));
+    args.output.show(&complete(&session, request, &json).await)
 }
 
 pub async fn read(args: ReadArgs) -> Result<Outcome, Error> {
@@ -104,16 +103,19 @@ pub async fn read(args: ReadArgs) -> Result<Outcome, Error> {
     let (uri, words) = first(words, "URI to read")?;
     refuse_extra(words)?;
     let session = args.output.common.connect(&target).await?;
-    args.output.fetch(&session, Section::Resources, uri, session.request("resources/read", json!({"uri": uri}))).await
+    let request = session.request("resources/read", json!({"uri": uri}));
+    let exchange = session.complete(request.with_progress(), |request| request).await;
+    args.output.show_fetched(&session, Section::Resources, uri, &exchange).await
 }
 
 pub async fn prompt(args: PromptArgs) -> Result<Outcome, Error> {
     let (target, words) = args.output.common.target(&args.words)?;
     let (name, words) = first(words, "prompt to get")?;
-    let json = arguments::merged(None, arguments::pairs(words)?, |_, text| text.into())?;
+    let json = arguments::merged(None, arguments::pairs(words)?, |_, _| true)?;
     let session = args.output.common.connect(&target).await?;
     let request = session.request("prompts/get", json!({"name": name, "arguments": arguments::parsed(&json)}));
-    args.output.fetch(&session, Section::Prompts, name, request).await
+    let exchange = complete(&session, request, &json).await;
+    args.output.show_fetched(&session, Section::Prompts, name, &exchange).await
 }
 
 pub async fn send(args: SendArgs) -> Result<Outcome, Error> {
@@ -127,17 +129,18 @@ pub async fn send(args: SendArgs) -> Result<Outcome, Error> {
     let (method, words) =
         words.split_first().ok_or(Error::Usage("name the method to send, or give --raw TEXT".into()))?;
     refuse_extra(words.get(1..).unwrap_or_default())?;
-    let params = words.first().map(|source| arguments::json_from(source, "PARAMS")).transpose()?;
-    let params = params.map_or(Value::Null, |json| arguments::parsed(&json));
+    let typed = words.first().map(|source| arguments::json_from(source, "PARAMS")).transpose()?;
+    let params = typed.as_deref().map_or(Value::Null, arguments::parsed);
+    let typed = typed.filter(|_| !params.is_null());
+    arguments::remember_secrets(&params);
     let session = args.output.common.connect(&target).await?;
     if method.starts_with("notifications/") {
-        let exchange = session.provoke(&Outgoing::notification(session.revision, method, params).faulty(), true).await;
-        return args.output.show_if_answered(&exchange);
+        let notification = as_typed(Outgoing::notification(session.revision, method, params), typed)?;
+        return args.output.show_if_answered(&session.provoke(&notification.faulty(), true).await);
     }
-    let mut request = session.request(method, params.clone());
-    if let Some(name) = params["name"].as_str().filter(|_| method == "tools/call" && session.http().is_some())
-        && let Ok(definition) = session.definition(Section::Tools, name).await
-    {
+    let mut request = as_typed(session.request(method, params.clone()), typed)?;
+    if let Some(name) = params["name"].as_str().filter(|_| method == "tools/call" && session.http().is_some()) {
+        let definition = look_up(&session, Section::Tools, name).await;
         request = request.with_argument_headers(session.revision, &definition["inputSchema"]);
     }
     // The params are the user's own, so the server may refuse them without naming the id.
@@ -145,32 +148,61 @@ pub async fn send(args: SendArgs) -> Result<Outcome, Error> {
     args.output.show(&session.exchange(&request).await)
 }
 
-fn suggest(section: Section, typed: &str, others: &[String]) {
-    let noun = section.spelling().noun;
-    match closest(typed, others.iter().map(String::as_str)) {
-        Some(guess) => {
-            warn(format_args!("the server lists no {noun} `{}`. Did you mean `{}`?", excerpt(typed), excerpt(guess)))
+/// Sends a call or a prompt's request, with its arguments spelled as they were typed.
+async fn complete(session: &Session, request: Outgoing, typed: &RawValue) -> Exchange {
+    arguments::remember_secrets(&request.message["params"]);
+    session.complete(request.with_progress(), |request| request.verbatim("/params/arguments", typed.get())).await
+}
+
+/// Spells the params as they were typed, apart from what the revision adds to `_meta`.
+fn as_typed(outgoing: Outgoing, typed: Option<Box<RawValue>>) -> Result<Outgoing, Error> {
+    let Some(typed) = typed else { return Ok(outgoing) };
+    let added = outgoing.message["params"].get("_meta").filter(|meta| **meta != arguments::parsed(&typed)["_meta"]);
+    let added = added.map(|meta| ("_meta".to_owned(), Given::Json(arguments::raw(meta))));
+    let params = arguments::merged(Some(typed), added.into_iter().collect(), |_, _| true)?;
+    Ok(outgoing.verbatim("/params", params.get()))
+}
+
+/// The definition of an item, or else null and a warning. A broken list still gives what it has.
+async fn look_up(session: &Session, section: Section, typed: &str) -> Value {
+    let mut listing = session.listing(section).await;
+    if let Some(index) = listing.items.iter().position(|item| section.key_of(item) == Some(typed)) {
+        return listing.items.swap_remove(index);
+    }
+    let (noun, name) = (section.spelling().noun, excerpt(typed));
+    match (closest(typed, listing.items.iter().filter_map(|item| section.key_of(item))), listing.problem()) {
+        (Some(guess), _) => {
+            warn(format_args!("the server lists no {noun} `{name}`. Did you mean `{}`?", excerpt(guess)))
         }
-        None if section != Section::Resources => warn(format_args!("the server lists no {noun} `{}`", excerpt(typed))),
-        None => {}
+        // A URI that is not listed may come from a template.
+        _ if section == Section::Resources => {}
+        (None, Some(why)) => warn(format_args!("cannot look up the {noun} `{name}`: {why}")),
+        (None, None) => warn(format_args!("the server lists no {noun} `{name}`")),
+    }
+    Value::Null
+}
+
+fn suggest_parameters<'a>(input_schema: &Value, typed: impl Iterator<Item = &'a String>) {
+    let Some(declared) = input_schema["properties"].as_object() else { return };
+    for name in typed.filter(|name| !declared.contains_key(*name)) {
+        if let Some(guess) = closest(name, declared.keys().map(String::as_str)) {
+            warn(format_args!("the tool has no parameter `{}`. Did you mean `{}`?", excerpt(name), excerpt(guess)));
+        }
     }
 }
 
 impl Output {
-    async fn fetch(
+    async fn show_fetched(
         &self,
         session: &Session,
         section: Section,
         name: &str,
-        request: Outgoing,
+        exchange: &Exchange,
     ) -> Result<Outcome, Error> {
-        let exchange = session.complete(request.with_progress(), |request| request).await;
-        if exchange.error().is_some()
-            && let Err(others) = session.definition(section, name).await
-        {
-            suggest(section, name, &others);
+        if exchange.error().is_some() && !exchange.is_turned_away() {
+            look_up(session, section, name).await;
         }
-        self.show(&exchange)
+        self.show(exchange)
     }
 
     /// Silence is an answer here: it is right for a notification, and a finding for anything else.
@@ -195,12 +227,11 @@ impl Output {
         };
         // First, so that the content is kept even if the output cannot be written.
         let saved = self.save.as_deref().map(|folder: &Path| save::binaries(folder, value)).transpose();
-        match (self.common.format, exchange.verbatim(member)) {
-            (Format::Json, Some(exact)) if member == "error" => print_json(&indexmap::indexmap! {member => exact})?,
-            (Format::Json, Some(exact)) => print_json(&exact)?,
-            (Format::Json, None) if member == "error" => print_json(&json!({member: value}))?,
-            (Format::Json, None) => print_json(value)?,
-            (Format::Human, _) if member == "error" => print(&report::answer::error(value))?,
+        let exact = || exchange.verbatim(member).unwrap_or_else(|| arguments::raw(value));
+        match (self.common.format, member) {
+            (Format::Json, "error") => print_json(&indexmap::indexmap! {member => exact()})?,
+            (Format::Json, _) => print_json(&exact())?,
+            (Format::Human, "error") => print(&report::answer::error(value))?,
             (Format::Human, _) => print(&report::answer::result(value, self.save.is_some()))?,
         }
         saved?;

@@ -1,9 +1,9 @@
 //! Follows a list to its last page, and gathers the whole catalog.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use futures_util::future::join_all;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 
 use super::{Exchange, Session, code};
 use crate::{
@@ -75,6 +75,18 @@ impl Listing {
         self.pages.last().expect("a walk asks at least once")
     }
 
+    /// The items in the server's own spelling, unless a page cannot be taken apart that way.
+    pub fn verbatim_items(&self) -> Option<Vec<Box<RawValue>>> {
+        let mut items = Vec::new();
+        for page in &self.pages {
+            let result = page.verbatim("result")?;
+            let members: HashMap<String, &RawValue> = serde_json::from_str(result.get()).ok()?;
+            let found = members.get(self.section.spelling().member)?;
+            items.extend(serde_json::from_str::<Vec<Box<RawValue>>>(found.get()).ok()?);
+        }
+        Some(items)
+    }
+
     /// Whether the server has no such method.
     pub fn is_unimplemented(&self) -> bool {
         self.pages[0].code() == Some(code::METHOD_NOT_FOUND)
@@ -99,30 +111,26 @@ impl Session {
 
     /// The whole of one list. It is empty if the server does not offer it.
     pub async fn list(&self, section: Section) -> Result<Vec<Value>, Failure> {
+        Ok(self.whole_listing(section).await?.map(|listing| listing.items).unwrap_or_default())
+    }
+
+    /// A listing that reached its last page, or none if the server does not offer that list.
+    pub async fn whole_listing(&self, section: Section) -> Result<Option<Listing>, Failure> {
         let spelling = section.spelling();
         let has_no_capabilities = !self.hello.capabilities.is_object();
         if !self.declares(spelling.capability) && !has_no_capabilities {
-            return Ok(Vec::new());
+            return Ok(None);
         }
         let listing = self.listing(section).await;
         let may_be_absent = has_no_capabilities || section == Section::Templates;
         match listing.problem() {
-            Some(_) if may_be_absent && listing.is_unimplemented() => Ok(Vec::new()),
+            Some(_) if may_be_absent && listing.is_unimplemented() => Ok(None),
             // These carry their own evidence and advice.
             Some(_) if listing.last_page().is_turned_away() || self.ended().is_some() => {
                 Err(listing.last_page().failure())
             }
             Some(why) => Err(Failure::Incomplete { noun: spelling.noun, why }),
-            None => Ok(listing.items),
-        }
-    }
-
-    /// The definition of one item or, if it is not listed, the names that are. A broken list still gives what it has.
-    pub async fn definition(&self, section: Section, key: &str) -> Result<Value, Vec<String>> {
-        let mut items = self.listing(section).await.items;
-        match items.iter().position(|item| section.key_of(item) == Some(key)) {
-            Some(index) => Ok(items.swap_remove(index)),
-            None => Err(items.iter().filter_map(|item| Some(section.key_of(item)?.to_owned())).collect()),
+            None => Ok(Some(listing)),
         }
     }
 

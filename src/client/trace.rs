@@ -10,7 +10,7 @@ use std::{
 use serde_json::{Value, json};
 
 use super::{Observer, Sighting};
-use crate::secrets;
+use crate::{secrets, text::inert_json};
 
 /// The file, or the error that stopped the writing.
 #[derive(Clone)]
@@ -24,7 +24,7 @@ impl Trace {
     pub fn observer(&self, server: String) -> Observer {
         let trace = self.clone();
         Arc::new(move |sighting| {
-            let line = format!("{}\n", entry(&server, sighting));
+            let line = inert_json(&entry(&server, sighting)) + "\n";
             let mut file = trace.0.lock().expect("no holder panics");
             if let Ok(Err(error)) = file.as_mut().map(|file| file.write_all(line.as_bytes())) {
                 *file = Err(error);
@@ -38,7 +38,7 @@ impl Trace {
     }
 }
 
-fn entry(server: &str, &Sighting { connection, revision, frame }: &Sighting) -> Value {
+fn entry(server: &str, &Sighting { connection, revision, frame }: &Sighting) -> String {
     let mut entry = json!({
         "time": humantime::format_rfc3339_micros(frame.time).to_string(),
         "direction": frame.direction,
@@ -55,10 +55,17 @@ fn entry(server: &str, &Sighting { connection, revision, frame }: &Sighting) -> 
     } else if let Some(head) = frame.carrier.as_ref().and_then(|carrier| carrier.head()) {
         entry["http"] = json!({"status": head.status.as_u16(), "contentType": head.media_type()});
     }
+    let text = frame.text();
     match &frame.json {
         Some(message) => entry["message"] = message.clone(),
-        None => entry["text"] = frame.text().into(),
+        None => entry["text"] = text.as_ref().into(),
     }
     secrets::mask_json(&mut entry);
-    entry
+    let has_no_secret = frame.json.as_ref() == Some(&entry["message"]) && secrets::mask(&text) == text;
+    if !has_no_secret {
+        return entry.to_string();
+    }
+    // Its own spelling keeps long numbers and repeated members. In JSON a line end can only be white space.
+    entry["message"] = Value::Null;
+    format!("{}{}}}", entry.to_string().trim_end_matches("null}"), text.replace(['\r', '\n'], " "))
 }
