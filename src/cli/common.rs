@@ -1,11 +1,9 @@
 //! The options that every command on a server shares, and connecting with them.
 
 use std::{
+    collections::HashSet,
     path::PathBuf,
-    sync::{
-        Arc, OnceLock,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::{Arc, Mutex, OnceLock},
     time::Duration,
 };
 
@@ -18,7 +16,7 @@ use crate::{
     report::style::FAINT,
     revision::Revision,
     text::excerpt,
-    wire::Direction,
+    wire::{Direction, Transport},
 };
 
 const STRAY_LINES_SHOWN: usize = 20;
@@ -68,7 +66,7 @@ pub struct Common {
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     /// A stdio server to start, in place of TARGET
-    #[arg(last = true, value_name = "COMMAND", help_heading = "Arguments")]
+    #[arg(last = true, value_name = "COMMAND", help_heading = "Server")]
     pub command: Vec<String>,
     #[arg(skip)]
     open_trace: OnceLock<Trace>,
@@ -82,11 +80,19 @@ impl Common {
 
     /// The one target, from `-- COMMAND` or else the first word, and the words that remain.
     pub fn target<'a>(&self, words: &'a [String]) -> Result<(Target, &'a [String]), Error> {
-        if !self.command.is_empty() {
-            return Ok((self.config()?.command(&self.command)?, words));
+        let (target, rest) = match words.split_first() {
+            _ if !self.command.is_empty() => (self.config()?.command(&self.command)?, words),
+            Some((first, rest)) => (self.config()?.target(first)?, rest),
+            None => return Err(no_target()),
+        };
+        match target.endpoint.transport() {
+            Transport::Stdio if !self.headers.is_empty() => warn("-H has no effect on a stdio server"),
+            Transport::Http if !self.env.is_empty() || self.cwd.is_some() => {
+                warn("-e and --cwd have no effect on a server at a URL")
+            }
+            _ => {}
         }
-        let (first, rest) = words.split_first().ok_or_else(no_target)?;
-        Ok((self.config()?.target(first)?, rest))
+        Ok((target, rest))
     }
 
     /// The targets of a command that takes several.
@@ -149,19 +155,15 @@ fn no_target() -> Error {
 
 /// Shows stray output, progress and log messages as they come.
 fn asides() -> Observer {
-    let strays = AtomicUsize::new(0);
+    let strays = Mutex::new(HashSet::new());
     Arc::new(move |sighting| {
         let (frame, params) = (sighting.frame, sighting.frame.params());
         let words = |value: &serde_json::Value| value.as_str().map_or_else(|| excerpt(value), excerpt);
         match frame.method() {
             _ if frame.direction != Direction::Received => {}
-            _ if frame.carrier.is_none() && !frame.is_protocol() => match strays.fetch_add(1, Ordering::Relaxed) {
-                ..STRAY_LINES_SHOWN => {
-                    warn(format_args!("the server wrote this to stdout, which is not MCP: {}", excerpt(frame.text())))
-                }
-                STRAY_LINES_SHOWN => warn("further stray output is shown only by --trace"),
-                _ => {}
-            },
+            _ if frame.carrier.is_none() && !frame.is_protocol() => {
+                show_stray(&mut strays.lock().expect("no holder panics"), &frame.text())
+            }
             Some("notifications/progress") => {
                 let total = params.get("total").map(|total| format!(" of {}", words(total))).unwrap_or_default();
                 let message = params.get("message").map(|message| format!(": {}", words(message))).unwrap_or_default();
@@ -173,4 +175,16 @@ fn asides() -> Observer {
             _ => {}
         }
     })
+}
+
+/// Each line is shown once, although a server that is started again prints its banner again.
+fn show_stray(shown: &mut HashSet<String>, line: &str) {
+    if shown.len() > STRAY_LINES_SHOWN || !shown.insert(excerpt(line)) {
+        return;
+    }
+    if shown.len() > STRAY_LINES_SHOWN {
+        warn("further stray output is shown only by --trace");
+    } else {
+        warn(format_args!("the server wrote this to stdout, which is not MCP: {}", excerpt(line)));
+    }
 }

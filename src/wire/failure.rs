@@ -65,6 +65,12 @@ impl Failure {
             Self::Http { status, media_type, .. } if media_type == "text/html" && status.is_success() => {
                 format!("the server answered HTTP {status} with a web page, not with MCP")
             }
+            Self::Http { status, media_type, .. } if media_type == "text/event-stream" && status.is_success() => {
+                "the server ended its event stream before the answer".into()
+            }
+            Self::Http { status, body, .. } if status.is_redirection() => {
+                format!("the server answered HTTP {status} and points to {}", excerpt(body.trim()))
+            }
             Self::Http { status, media_type, body } if body.trim().is_empty() || media_type == "text/html" => {
                 format!("the server answered HTTP {status} with no JSON-RPC response")
             }
@@ -82,6 +88,9 @@ impl Failure {
 
     fn advice(&self) -> Option<&'static str> {
         Some(match self {
+            Self::CannotLaunch { program, .. } if program.trim().contains(' ') => {
+                "The whole text was taken as the program's name. Give its arguments as separate words."
+            }
             Self::CannotLaunch { .. } => {
                 "Check the command's spelling, that it is on PATH, and that it may be executed."
             }
@@ -89,7 +98,10 @@ impl Failure {
                 "Run the server's command by hand: it has to stay up and read MCP messages from stdin."
             }
             Self::Unreachable { .. } => "Check that the server is running, and the URL's scheme, host and port.",
-            Self::Http { status, .. } => match status.as_u16() {
+            Self::Http { status, media_type, .. } => match status.as_u16() {
+                200 if media_type == "text/event-stream" => {
+                    "The request may have had an effect. See the server's logs, or the traffic with --trace FILE."
+                }
                 300..=399 => "Redirects are followed only within one origin, and only as 307 or 308. Give the new URL.",
                 401 | 403 => "Give valid credentials, for example with -H 'Authorization: Bearer TOKEN'.",
                 429 => "The server is limiting requests. Try again later, or wait longer with --timeout.",
