@@ -52,6 +52,7 @@ pub struct Entry {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Settings {
+    #[serde(deserialize_with = "revision")]
     pub protocol: Option<Revision>,
     #[serde(deserialize_with = "timeout")]
     pub timeout: Option<Duration>,
@@ -64,7 +65,7 @@ pub struct Settings {
     pub snapshot: Option<PathBuf>,
 }
 
-/// Text, which people also write as a bare number or boolean.
+/// Text, which people also write as a bare integer, boolean or date.
 #[derive(Debug)]
 pub struct Scalar(pub String);
 
@@ -72,8 +73,13 @@ impl<'de> Deserialize<'de> for Scalar {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Value::deserialize(deserializer)? {
             Value::String(text) => Ok(Self(text)),
+            // As a number, 3.10 would become 3.1.
+            Value::Number(number) if number.is_f64() => Err(D::Error::custom("put this number in quotes")),
             bare @ (Value::Bool(_) | Value::Number(_)) => Ok(Self(bare.to_string())),
-            _ => Err(D::Error::custom("expected a string")),
+            other => match toml::value::Datetime::deserialize(other) {
+                Ok(date) => Ok(Self(date.to_string())),
+                Err(_) => Err(D::Error::custom("expected a string")),
+            },
         }
     }
 }
@@ -89,7 +95,23 @@ pub fn parse_timeout(text: &str) -> Result<Duration, String> {
 }
 
 fn timeout<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
-    parse_timeout(&Scalar::deserialize(deserializer)?.0).map(Some).map_err(D::Error::custom)
+    let value = Value::deserialize(deserializer)?;
+    parse_timeout(value.as_str().unwrap_or(&value.to_string())).map(Some).map_err(D::Error::custom)
+}
+
+fn revision<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Revision>, D::Error> {
+    Scalar::deserialize(deserializer)?.0.parse().map(Some).map_err(D::Error::custom)
+}
+
+/// What serde expected, without the value that it found, which may be a secret.
+fn expectation(error: serde_json::Error) -> String {
+    let text = error.to_string();
+    match text.strip_prefix("invalid type").and_then(|rest| rest.rsplit_once(", expected ")) {
+        Some((_, "a sequence")) => r#"expected a list, such as ["a", "b"]"#.into(),
+        Some((_, "a map")) => "expected names with their values".into(),
+        Some((_, expected)) => format!("expected {expected}"),
+        None => text,
+    }
 }
 
 /// Entries are checked when they are picked, so that one odd entry in a host's file does not block the others.
@@ -113,6 +135,10 @@ impl ServerFile {
         } else {
             jsonc_parser::parse_to_serde_value(&text, &Default::default()).map_err(|why| error(why.to_string()))?
         };
+        let mut keys = root.as_object().into_iter().flat_map(Map::keys);
+        if let Some(key) = keys.find(|key| is_toml && *key != "servers") {
+            return Err(error(format!("unknown key `{key}`; every setting belongs in a [servers.NAME] table")));
+        }
         let place = ["/mcpServers", "/servers", "/mcp/servers"].into_iter().find(|place| root.pointer(place).is_some());
         match place.and_then(|place| root.pointer_mut(place)).map(Value::take) {
             Some(Value::Object(servers)) => Ok(Self { path: path.to_owned(), is_toml, servers }),
@@ -143,8 +169,9 @@ impl ServerFile {
     }
 
     fn parse(&self, value: &Value) -> Result<Entry, String> {
-        let members = value.as_object().ok_or("expected an object with `command` or `url`")?;
-        for (key, member) in members {
+        let mut members = value.as_object().cloned().ok_or("expected an object with `command` or `url`")?;
+        members.retain(|_, member| !member.is_null());
+        for (key, member) in &members {
             // Hosts add keys of their own, but a known key in the wrong case would silently lose its setting.
             let is_miscased = KEYS.iter().any(|known| known.eq_ignore_ascii_case(key));
             if !KEYS.contains(&key.as_str()) && (self.is_toml || is_miscased) {
@@ -154,9 +181,9 @@ impl ServerFile {
             }
             // Member by member, so that an error names its key.
             self.deserialize(&Value::from_iter([(key.clone(), member.clone())]))
-                .map_err(|why| format!("`{key}`: {why}"))?;
+                .map_err(|why| format!("`{key}`: {}", expectation(why)))?;
         }
-        self.deserialize(value).map_err(|why| why.to_string())
+        self.deserialize(&members.into()).map_err(expectation)
     }
 
     fn deserialize(&self, value: &Value) -> serde_json::Result<Entry> {

@@ -103,7 +103,8 @@ impl Target {
                 let headers = entry.headers.iter().map(|(name, value)| header(name, &expand(&value.0)?));
                 Endpoint::Http { url: parse_url(&expand(&url)?)?.0, headers: headers.collect::<Result<_, _>>()? }
             }
-            _ => return Err(ConfigError("it needs either `command` or `url`".into())),
+            (Some(_), Some(_)) => return Err(ConfigError("it has both `command` and `url`; keep one".into())),
+            (None, None) => return Err(ConfigError("it needs either `command` or `url`".into())),
         };
         let default_snapshot = folder.map(|_| default_snapshot(name));
         let snapshot = entry.settings.snapshot.clone().or(default_snapshot).map(|path| within(&path));
