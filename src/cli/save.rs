@@ -16,13 +16,14 @@ pub fn binaries(folder: &Path, result: &Value) -> Result<(), Error> {
     if binaries.is_empty() {
         warn("the answer has no binary content to save");
     }
+    let mut numbers = 1..;
     for binary in binaries {
         let Some(bytes) = binary.decoded() else {
             warn(format_args!("the {} is not valid base64, and was not saved", binary.kind));
             continue;
         };
-        let path = write_new(folder, binary.kind, extension(binary.mime_type), &bytes)
-            .map_err(|why| Error::in_file(folder, why))?;
+        let names = numbers.by_ref().map(|number| format!("{}-{number}.{}", binary.kind, extension(binary.mime_type)));
+        let path = write_new(folder, names, &bytes).map_err(|why| Error::in_file(folder, why))?;
         note(format_args!("saved {}", visible(&path.to_string_lossy())));
     }
     Ok(())
@@ -36,14 +37,14 @@ fn extension(mime_type: &str) -> &'static str {
     known.iter().find(|extension| **extension == usual).or(known.first()).copied().unwrap_or("bin")
 }
 
-fn write_new(folder: &Path, stem: &str, extension: &str, bytes: &[u8]) -> io::Result<PathBuf> {
+/// Writes to the first of `names` that is free.
+fn write_new(folder: &Path, names: impl Iterator<Item = String>, bytes: &[u8]) -> io::Result<PathBuf> {
     fs::create_dir_all(folder)?;
-    let mut number = 1;
-    loop {
-        let path = folder.join(format!("{stem}-{number}.{extension}"));
+    for path in names.map(|name| folder.join(name)) {
         match File::create_new(&path) {
-            Err(taken) if taken.kind() == ErrorKind::AlreadyExists => number += 1,
+            Err(taken) if taken.kind() == ErrorKind::AlreadyExists => {}
             created => return created?.write_all(bytes).map(|()| path),
         }
     }
+    Err(ErrorKind::AlreadyExists.into())
 }
