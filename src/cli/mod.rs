@@ -2,11 +2,14 @@
 
 mod arguments;
 mod common;
+mod diff;
 mod list;
 mod outcome;
 mod request;
 mod save;
 mod serve;
+mod snapshot;
+mod watch;
 
 use std::{panic::AssertUnwindSafe, process::ExitCode, time::Duration};
 
@@ -40,6 +43,12 @@ enum Command {
     Prompt(request::PromptArgs),
     /// Send any request, or raw text
     Send(request::SendArgs),
+    /// Save a server's catalog as the approved one
+    Snapshot(snapshot::Args),
+    /// Show what changed between two catalogs, and prove what breaks
+    Diff(diff::Args),
+    /// Alert when a server drifts from its snapshot, or goes down
+    Watch(watch::Args),
     /// Run the bundled reference server
     Serve(serve::Args),
 }
@@ -52,6 +61,9 @@ impl Command {
             Self::Read(args) => request::read(args).await,
             Self::Prompt(args) => request::prompt(args).await,
             Self::Send(args) => request::send(args).await,
+            Self::Snapshot(args) => snapshot::run(args).await,
+            Self::Diff(args) => diff::run(args).await,
+            Self::Watch(args) => watch::run(args).await,
             Self::Serve(args) => serve::run(args).await,
         }
     }

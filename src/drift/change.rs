@@ -6,9 +6,12 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 use serde_json::Value;
 
 use super::wording::Wording;
-use crate::catalog::Section;
+use crate::{
+    catalog::Section,
+    text::{counted, excerpt},
+};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// Whatever worked still works.
@@ -66,13 +69,13 @@ impl Change {
     }
 
     pub(super) fn at(self, place: &str) -> Self {
-        Self { place: crate::text::excerpt(place), ..self }
+        Self { place: excerpt(place), ..self }
     }
 
-    /// Shows the description of something new, since a model will read it.
-    pub(super) fn introducing(self, description: Option<&Value>) -> Self {
-        let words = description.and_then(Value::as_str).filter(|words| !words.is_empty());
-        Self { wording: words.map(|words| Wording::between("", words)), ..self }
+    /// Shows the descriptions in something new, since a model will read them.
+    pub(super) fn introducing<'a>(self, descriptions: impl IntoIterator<Item = &'a Value>) -> Self {
+        let words: Vec<_> = descriptions.into_iter().filter_map(Value::as_str).filter(|it| !it.is_empty()).collect();
+        Self { wording: (!words.is_empty()).then(|| Wording::between("", &words.join(" ¶ "))), ..self }
     }
 
     /// The change on one line, without its subject.
@@ -94,5 +97,19 @@ impl Serialize for Change {
         members.serialize_entry("message", &self.message())?;
         members.serialize_entry("witness", &self.witness)?;
         members.end()
+    }
+}
+
+/// "3 changes: 1 breaking, 2 to review".
+pub fn tally(changes: &[Change]) -> String {
+    let labels =
+        [(Severity::Breaking, "breaking"), (Severity::Review, "to review"), (Severity::Compatible, "compatible")];
+    let counts = labels.into_iter().filter_map(|(severity, label)| {
+        let count = changes.iter().filter(|change| change.severity == severity).count();
+        (count > 0).then(|| format!("{count} {label}"))
+    });
+    match changes.len() {
+        0 => "No changes".into(),
+        count => format!("{}: {}", counted(count, "change"), counts.collect::<Vec<_>>().join(", ")),
     }
 }

@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 use serde_json::{Value, json, value::RawValue};
 
 use super::{Change, Severity, Snapshot, ignore::Ignored, members, renames, tidy};
-use crate::{catalog::Section, secrets, text::excerpt};
+use crate::{catalog::Section, schema::subschemas, secrets, text::excerpt};
 
 /// Schema algebra recurses through every level of a schema and of its references.
 const STACK: usize = 256 << 20;
@@ -61,6 +61,15 @@ struct Item {
     value: Value,
 }
 
+impl Item {
+    /// Its own, and those of its parameters or arguments.
+    fn descriptions(&self) -> impl Iterator<Item = &Value> {
+        let parameters = subschemas(&self.value["inputSchema"]).map(|node| node.value);
+        let arguments = self.value["arguments"].as_array().into_iter().flatten();
+        [&self.value].into_iter().chain(parameters).chain(arguments).map(|part| &part["description"])
+    }
+}
+
 /// What became of the items under one key.
 #[derive(Default)]
 struct Outcome {
@@ -97,7 +106,7 @@ impl List {
             changes.extend(items.extract_if(.., |item| staying.contains(&item.key)).map(|item| {
                 let summary = format!("{noun} {verb} beside another of the same name");
                 let change = Change::new(Severity::Review, format!("duplicate-{verb}"), "", summary);
-                self.about(&item.key, change.introducing(item.value.get("description").filter(|_| verb == "added")))
+                self.about(&item.key, change.introducing(item.descriptions().filter(|_| verb == "added")))
             }));
         }
         let renamed = self.take_renamed(&mut removed, &mut added);
@@ -108,7 +117,7 @@ impl List {
         }));
         changes.extend(added.iter().map(|item| {
             let change = Change::new(Severity::Review, format!("{noun}-added"), "", format!("new {noun}"));
-            self.about(&item.key, change.introducing(item.value.get("description")))
+            self.about(&item.key, change.introducing(item.descriptions()))
         }));
         changes
     }

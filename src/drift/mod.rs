@@ -3,6 +3,7 @@
 mod change;
 mod compare;
 mod ignore;
+mod live;
 mod members;
 mod renames;
 mod schemas;
@@ -10,10 +11,12 @@ mod snapshot;
 #[cfg(test)]
 mod tests;
 mod tidy;
+pub mod watch;
 mod wording;
 
-pub use change::{Change, Severity};
+pub use change::{Change, Severity, tally};
 pub use compare::compare;
 pub use ignore::check_pattern;
+pub use live::compare_aside;
 pub use snapshot::{FORMAT, Recorded, Snapshot, Unreadable};
 pub use wording::{Run, Wording};

@@ -1,6 +1,6 @@
 //! One side of a comparison: a snapshot, or a saved answer that holds part of a catalog.
 
-use std::{fmt::Write, ops::Range};
+use std::ops::Range;
 
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json, value::RawValue};
@@ -12,7 +12,7 @@ use super::{
 use crate::{
     catalog::{Catalog, Section},
     revision::Revision,
-    text::{excerpt, invisible_characters},
+    text::{excerpt, inert_json},
 };
 
 /// The version of the snapshot format that this build writes, and the newest that it reads.
@@ -39,6 +39,8 @@ pub struct Snapshot {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unreadable {
+    #[error("{0}")]
+    File(#[from] std::io::Error),
     #[error("it is not valid JSON: {0}")]
     Syntax(serde_json::Error),
     #[error("it is not shaped like a catalog: {0}")]
@@ -173,8 +175,7 @@ impl Snapshot {
             "instructions": instructions,
         });
 
-        let mut text = String::new();
-        write_value(&mut text, &head, "");
+        let mut text = pretty(&head);
         text.truncate(text.len() - "\n}".len());
         let sections = Section::ALL.map(|section| Some(write_section(&mut text, catalog, section, &ignore)));
         text.push_str("\n}\n");
@@ -209,7 +210,7 @@ impl Snapshot {
 
 /// Appends one list, sorted, and returns where its items stand.
 fn write_section(text: &mut String, catalog: &Catalog, section: Section, ignore: &[String]) -> Vec<Range<usize>> {
-    const INDENT: &str = "    ";
+    const NEW_LINE: &str = "\n    ";
     let ignored = Ignored::in_section(ignore, section);
     let written = catalog.items(section).iter().filter_map(|item| {
         let mut item = item.clone();
@@ -220,9 +221,7 @@ fn write_section(text: &mut String, catalog: &Catalog, section: Section, ignore:
         if let Some((name, value)) = item.as_object_mut().and_then(|it| it.shift_remove_entry(section.spelling().key)) {
             item.as_object_mut()?.shift_insert(0, name, value);
         }
-        let mut written = String::new();
-        write_value(&mut written, &item, INDENT);
-        Some((key, written))
+        Some((key, pretty(&item).replace('\n', NEW_LINE)))
     });
     let mut written: Vec<_> = written.collect();
     written.sort();
@@ -230,7 +229,7 @@ fn write_section(text: &mut String, catalog: &Catalog, section: Section, ignore:
     text.extend([",\n  \"", section.spelling().member, "\": ["]);
     let mut ranges = Vec::new();
     for (_, item) in written {
-        text.extend([if ranges.is_empty() { "\n" } else { ",\n" }, INDENT]);
+        text.extend([if ranges.is_empty() { "" } else { "," }, NEW_LINE]);
         ranges.push(text.len()..text.len() + item.len());
         text.push_str(&item);
     }
@@ -238,20 +237,7 @@ fn write_section(text: &mut String, catalog: &Catalog, section: Section, ignore:
     ranges
 }
 
-/// Appends indented JSON, with invisible characters as escapes so that a review in git sees them.
-fn write_value(text: &mut String, value: &Value, indent: &str) {
-    let pretty = format!("{value:#}");
-    let mut copied = 0;
-    for (offset, character) in invisible_characters(&pretty) {
-        text.push_str(&pretty[copied..offset]);
-        copied = offset + character.len_utf8();
-        if character == '\n' {
-            text.extend(["\n", indent]);
-            continue;
-        }
-        for unit in character.encode_utf16(&mut [0; 2]) {
-            write!(text, "\\u{unit:04x}").expect("a string takes any text");
-        }
-    }
-    text.push_str(&pretty[copied..]);
+/// Indented JSON, with invisible characters as escapes so that a review in git sees them.
+fn pretty(value: &Value) -> String {
+    inert_json(&format!("{value:#}"))
 }

@@ -9,30 +9,32 @@ use serde_json::{Value, json};
 use super::style::{BAD, CAUTION, FAINT, GOOD, NAME};
 use crate::{
     catalog::Section,
-    drift::{Change, Run, Severity, Wording},
+    drift::{
+        Change, Run, Severity, Wording, tally,
+        watch::{Alert, News},
+    },
     text::{clipped, counted, excerpt, visible, without_commands},
 };
 
 const INDENT: &str = "            ";
 /// More subjects or places than this on one line are counted instead of named.
 const MOST_NAMES: usize = 16;
+/// In a list of many, words this short stand beside their subject.
+const LONGEST_ASIDE: usize = 50;
 const LONGEST_WITNESS: usize = 600;
 
 pub fn json(changes: &[Change]) -> Value {
     json!({"format": 1, "changes": changes})
 }
 
-/// "3 changes: 1 breaking, 2 to review".
-pub fn tally(changes: &[Change]) -> String {
-    let labels =
-        [(Severity::Breaking, "breaking"), (Severity::Review, "to review"), (Severity::Compatible, "compatible")];
-    let counts = labels.into_iter().filter_map(|(severity, label)| {
-        let count = changes.iter().filter(|change| change.severity == severity).count();
-        (count > 0).then(|| format!("{count} {label}"))
-    });
-    match changes.len() {
-        0 => "No changes".into(),
-        count => format!("{}: {}", counted(count, "change"), counts.collect::<Vec<_>>().join(", ")),
+/// An alert for the terminal.
+pub fn alert(alert: &Alert) -> String {
+    let Alert { time, server, news } = alert;
+    let headline = format!("{FAINT}{time}{FAINT:#} {NAME}{server}{NAME:#} {}", alert.headline());
+    match news {
+        News::Drift(changes) => format!("{headline}\n\n{}\n", human(changes)),
+        News::Outage(cause) => format!("{headline}: {cause}\n"),
+        News::Recovery => format!("{headline}\n"),
     }
 }
 
@@ -58,12 +60,15 @@ pub fn human(changes: &[Change]) -> String {
         };
         line(&mut text, "", &format!("{style}{:12}{style:#}{summary}", severity.name().to_uppercase()));
         for ((wording, witness), places) in &details {
-            for subjects in subject_lines(places) {
-                line(&mut text, INDENT, &subjects);
+            let mut lines = subject_lines(places);
+            if let Some(wording) = wording {
+                let words = format!("  {}", wording.0.iter().map(coloured).collect::<String>());
+                match &mut lines[..] {
+                    [only] if details.len() > 1 && wording.to_string().len() <= LONGEST_ASIDE => *only += &words,
+                    _ => lines.push(words),
+                }
             }
-            if let Some(Wording(runs)) = wording {
-                line(&mut text, INDENT, &format!("  {}", runs.iter().map(coloured).collect::<String>()));
-            }
+            lines.iter().for_each(|content| line(&mut text, INDENT, content));
             if let Some(witness) = witness {
                 let is_output = places[0][0].pointer.starts_with("/outputSchema");
                 let label = if is_output { "now possible" } else { "now refused" };

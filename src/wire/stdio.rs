@@ -13,7 +13,7 @@ use futures_util::StreamExt;
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
-    process::{ChildStderr, ChildStdin, ChildStdout},
+    process::{ChildStderr, ChildStdin, ChildStdout, Command},
     sync::mpsc,
     time::{sleep, timeout},
 };
@@ -73,19 +73,24 @@ impl StdioLink {
     }
 }
 
-fn spawn(launch: &Launch) -> Result<Box<dyn ChildWrapper>, Failure> {
-    let mut command = CommandWrap::with_new(&launch.program, |command| {
-        command.args(&launch.args).env_clear().envs(launch.env.iter().cloned());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        if let Some(cwd) = &launch.cwd {
-            command.current_dir(cwd);
-        }
-    });
+/// Starts `command` so that it and whatever it starts can be ended together.
+pub fn spawn_in_group(command: Command) -> std::io::Result<Box<dyn ChildWrapper>> {
+    let mut command = CommandWrap::from(command);
     #[cfg(unix)]
     command.wrap(process_wrap::tokio::ProcessGroup::leader());
     #[cfg(windows)]
     command.wrap(process_wrap::tokio::JobObject);
-    command.wrap(KillOnDrop).spawn().map_err(|error| Failure::CannotLaunch {
+    command.wrap(KillOnDrop).spawn()
+}
+
+fn spawn(launch: &Launch) -> Result<Box<dyn ChildWrapper>, Failure> {
+    let mut command = Command::new(&launch.program);
+    command.args(&launch.args).env_clear().envs(launch.env.iter().cloned());
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    if let Some(cwd) = &launch.cwd {
+        command.current_dir(cwd);
+    }
+    spawn_in_group(command).map_err(|error| Failure::CannotLaunch {
         program: launch.program.to_string_lossy().into_owned(),
         cause: if error.kind() == ErrorKind::NotFound { "command not found".into() } else { error.to_string() },
     })

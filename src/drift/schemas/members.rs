@@ -229,17 +229,17 @@ impl Walk<'_> {
     }
 
     fn added(&mut self, pair: &Pair, member: &Member, exempt: &Exempt) {
+        let notes = notes::within(self.graph, member.terms);
         let change = |severity, what: &str| {
             let change = self.about(pair, member.name, severity, "added", member.pointer(), what);
-            change.introducing(member.flat.note("description"))
+            change.introducing(notes::descriptions(&notes))
         };
         let (harmless, harmful, rule) = if self.flow == Flow::Input {
             let harmless = change(Severity::Review, if member.is_required { "new {}" } else { "new optional {}" });
             let rule = member.is_required.then(|| Term::plain("required", [member.name]));
             (harmless, change(Severity::Breaking, "new required {}"), rule)
         } else {
-            let is_wordless = notes::within(self.graph, member.terms).is_empty();
-            let harmless = change(if is_wordless { Severity::Compatible } else { Severity::Review }, "new {}");
+            let harmless = change(if notes.is_empty() { Severity::Compatible } else { Severity::Review }, "new {}");
             let harmful = change(Severity::Breaking, "new {}, which the old schema refuses");
             (harmless, harmful, self.refusal(pair, member, exempt))
         };

@@ -48,15 +48,7 @@ pub fn compare(flow: Flow, old: &Value, new: &Value) -> Vec<Change> {
         (Flow::Output, _, Value::Null) => {
             vec![Change::new(Severity::Breaking, "output-schema-removed", "", "output schema removed")]
         }
-        (Flow::Output, Value::Null, _) => {
-            let mut graph = Graph::default();
-            let is_wordless = graph
-                .read(new)
-                .is_ok_and(|new| notes::within(&graph, [&new.root].into_iter().chain(&new.unused)).is_empty());
-            let severity =
-                if is_wordless && settle::compile(new).is_ok() { Severity::Compatible } else { Severity::Review };
-            vec![Change::new(severity, "output-schema-added", "", "output schema added")]
-        }
+        (Flow::Output, Value::Null, _) => vec![first_output_schema(new)],
         _ => between(flow, [old, new].map(|schema| if schema.is_null() { &Value::Bool(true) } else { schema })),
     };
     for change in &mut changes {
@@ -67,6 +59,16 @@ pub fn compare(flow: Flow, old: &Value, new: &Value) -> Vec<Change> {
         }
     }
     changes
+}
+
+/// It only narrows the output, unless it brings words or does not compile.
+fn first_output_schema(schema: &Value) -> Change {
+    let mut graph = Graph::default();
+    let reading = graph.read(schema);
+    let notes = notes::within(&graph, reading.iter().flat_map(|it| [&it.root].into_iter().chain(&it.unused)));
+    let is_harmless = notes.is_empty() && settle::compile(schema).is_ok();
+    let severity = if is_harmless { Severity::Compatible } else { Severity::Review };
+    Change::new(severity, "output-schema-added", "", "output schema added").introducing(notes::descriptions(&notes))
 }
 
 fn between(flow: Flow, schemas: [&Value; 2]) -> Vec<Change> {

@@ -41,6 +41,10 @@ pub fn within<'a>(graph: &'a Graph, terms: impl IntoIterator<Item = &'a Rc<Term>
     notes
 }
 
+pub fn descriptions<'a>(notes: &[Note<'a>]) -> impl Iterator<Item = &'a Value> {
+    notes.iter().filter(|note| note.name == "description").map(|note| note.value)
+}
+
 /// Subschemas whose notes are compared in bulk, because the walk does not enter them.
 struct Bulk {
     place: String,
