@@ -1,0 +1,29 @@
+//! `snapshot`, `diff` and `watch`, run as a user runs them.
+
+mod commands;
+mod servers;
+mod watch;
+
+use std::{path::Path, process::Stdio};
+
+use tokio::process::Command;
+
+fn mcproof(folder: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mcproof"));
+    command.args(args).current_dir(folder).stdin(Stdio::null()).kill_on_drop(true);
+    command
+}
+
+/// The exit code, stdout and stderr.
+async fn run(folder: &Path, args: &[&str]) -> (i32, String, String) {
+    let output = mcproof(folder, args).output().await.unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    (output.status.code().unwrap(), stdout, stderr)
+}
+
+/// Runs a command that has to exit with `code`, and gives all that it printed.
+async fn expect(folder: &Path, code: i32, args: &[&str]) -> String {
+    let (found, stdout, stderr) = run(folder, args).await;
+    assert_eq!(found, code, "{args:?}\n{stdout}{stderr}");
+    stdout + &stderr
+}
