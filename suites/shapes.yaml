@@ -1,4 +1,4 @@
-# What can be judged from one message alone.
+title: The shape of each message
 checks:
   - id: jsonrpc/envelope
     level: must

@@ -55,6 +55,8 @@ pub struct Finding {
     pub message: String,
     pub evidence: Vec<Evidence>,
     pub rerun: Rerun,
+    /// A check that reports the same fault better. If that one fails, this finding becomes a skip.
+    pub yields_to: Option<&'static str>,
 }
 
 impl Finding {
@@ -120,6 +122,10 @@ impl Verdicts {
 
     pub fn failed(&self, check: &str) -> bool {
         self.get(check).is_some_and(|tally| !tally.findings.is_empty())
+    }
+
+    pub fn has_finding(&self, check: &str, subject: Option<&str>) -> bool {
+        self.get(check).is_some_and(|tally| tally.findings.contains_key(&subject.map(Into::into)))
     }
 
     pub fn checks(&self) -> impl Iterator<Item = &str> {

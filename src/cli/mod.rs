@@ -1,8 +1,10 @@
 //! The command line: arguments, exit codes and printing. It holds no protocol logic.
 
 mod arguments;
+mod check;
 mod common;
 mod diff;
+mod explain;
 mod list;
 mod outcome;
 mod request;
@@ -49,6 +51,10 @@ enum Command {
     Diff(diff::Args),
     /// Alert when a server drifts from its snapshot, or goes down
     Watch(watch::Args),
+    /// Check that servers conform to the specification
+    Check(check::Args),
+    /// Show what a check asks, why, and how to fix it
+    Explain(explain::Args),
     /// Run the bundled reference server
     Serve(serve::Args),
 }
@@ -64,6 +70,8 @@ impl Command {
             Self::Snapshot(args) => snapshot::run(args).await,
             Self::Diff(args) => diff::run(args).await,
             Self::Watch(args) => watch::run(args).await,
+            Self::Check(args) => check::run(args).await,
+            Self::Explain(args) => explain::run(args),
             Self::Serve(args) => serve::run(args).await,
         }
     }

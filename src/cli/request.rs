@@ -235,7 +235,7 @@ impl Output {
             (Format::Human, _) => print(&report::answer::result(value, self.save.is_some()))?,
         }
         saved?;
-        let needs_input = value["resultType"] == "input_required";
+        let needs_input = exchange.needs_input();
         if needs_input {
             warn("the request is not finished: the server asks for input that this command cannot give");
         }

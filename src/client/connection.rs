@@ -53,6 +53,14 @@ pub struct Pending {
     reading: Option<AbortOnDropHandle<()>>,
 }
 
+impl Drop for Pending {
+    fn drop(&mut self) {
+        if let Some(http) = self.sent.http.as_ref().filter(|_| self.reading.is_some()) {
+            http.stream.lock().expect("no holder panics").hung_up = true;
+        }
+    }
+}
+
 impl Pending {
     /// Waits without a deadline. It may be dropped and called again.
     pub async fn reply(&mut self) -> Exchange {

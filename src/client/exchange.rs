@@ -4,6 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use serde_json::{Value, value::RawValue};
 
+use super::Outgoing;
 use crate::{
     text::excerpt,
     wire::{Failure, Frame},
@@ -24,6 +25,10 @@ pub fn describe_error(error: &Value) -> String {
 }
 
 impl Exchange {
+    pub fn not_sent(outgoing: &Outgoing, reason: String) -> Self {
+        Self { sent: Arc::new(outgoing.frame(None, false)), reply: Err(Failure::NotSent(reason)) }
+    }
+
     /// The response, or null.
     pub fn response(&self) -> &Value {
         let messages = self.reply.as_ref().map_or(&[][..], |frame| frame.messages());
@@ -44,6 +49,19 @@ impl Exchange {
         self.response().get("result").filter(|_| self.error().is_none())
     }
 
+    pub fn is_tool_error(&self) -> bool {
+        self.result().is_some_and(|result| result["isError"] == true)
+    }
+
+    pub fn needs_input(&self) -> bool {
+        self.result().is_some_and(|result| result["resultType"] == "input_required")
+    }
+
+    /// Whether the request was turned down, by whichever channel.
+    pub fn is_refusal(&self) -> bool {
+        self.error().is_some() || self.is_tool_error() || matches!(self.status(), Some(400..=499))
+    }
+
     pub fn status(&self) -> Option<u16> {
         Some(self.sent.head()?.status.as_u16())
     }
@@ -51,6 +69,14 @@ impl Exchange {
     /// Whether the process ended or the connection broke before the answer.
     pub fn is_fatal(&self) -> bool {
         matches!(self.reply, Err(Failure::Exited { .. } | Failure::Dropped(_)))
+    }
+
+    pub fn duration(&self) -> Option<std::time::Duration> {
+        Some(self.reply.as_ref().ok()?.at - self.sent.at)
+    }
+
+    pub fn opened_stream(&self) -> bool {
+        self.sent.head().is_some_and(|head| head.status.is_success() && head.is_stream())
     }
 
     pub fn is_late(&self) -> bool {

@@ -25,6 +25,13 @@ pub struct Hello {
     pub instructions: Value,
 }
 
+impl Hello {
+    /// `path` is a capability such as `tools`, or a flag inside one such as `tools/listChanged`.
+    pub fn declares(&self, path: &str) -> bool {
+        !matches!(self.capabilities.pointer(&format!("/{path}")), None | Some(Value::Null | Value::Bool(false)))
+    }
+}
+
 /// How a legacy server took `server/discover`.
 #[derive(Clone, Debug)]
 pub enum EraProbe {
@@ -235,9 +242,8 @@ impl Session {
         self.exchange(&Outgoing::notification(self.revision, method, params)).await
     }
 
-    /// `path` is a capability such as `tools`, or a flag inside one such as `tools/listChanged`.
     pub fn declares(&self, path: &str) -> bool {
-        !matches!(self.hello.capabilities.pointer(&format!("/{path}")), None | Some(Value::Null | Value::Bool(false)))
+        self.hello.declares(path)
     }
 
     /// A `tools/call`, with the headers that the tool's definition asks for.

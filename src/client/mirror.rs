@@ -21,7 +21,8 @@ pub(super) fn standard_headers(message: &Value) -> Vec<(&'static str, String)> {
 }
 
 /// A header for each argument that has a value, and whose schema is reached through `properties` alone.
-pub fn argument_headers(schema: &Value, arguments: &Value) -> Vec<(String, String)> {
+/// Each is its name, its text and the argument.
+pub fn argument_headers<'a>(schema: &Value, arguments: &'a Value) -> Vec<(String, String, &'a Value)> {
     let mut headers = Vec::new();
     for (name, value) in arguments.as_object().into_iter().flatten() {
         let property = &schema["properties"][name];
@@ -33,7 +34,7 @@ pub fn argument_headers(schema: &Value, arguments: &Value) -> Vec<(String, Strin
                 continue;
             }
         };
-        headers.extend(property["x-mcp-header"].as_str().map(|header| (format!("mcp-param-{header}"), text)));
+        headers.extend(property["x-mcp-header"].as_str().map(|header| (format!("mcp-param-{header}"), text, value)));
     }
     headers
 }
@@ -66,7 +67,9 @@ mod tests {
     fn nested_arguments_are_mirrored_and_null_is_not() {
         let mark = |name| json!({"x-mcp-header": name});
         let schema = json!({"properties": {"a": mark("A"), "b": mark("B"), "c": {"properties": {"d": mark("D")}}}});
-        let headers = argument_headers(&schema, &json!({"a": 42, "b": null, "c": {"d": true}, "e": 1}));
+        let arguments = json!({"a": 42, "b": null, "c": {"d": true}, "e": 1});
+        let headers: Vec<_> =
+            argument_headers(&schema, &arguments).into_iter().map(|(name, text, _)| (name, text)).collect();
         assert_eq!(headers, [("mcp-param-A".into(), "42".into()), ("mcp-param-D".into(), "true".into())]);
     }
 }

@@ -117,9 +117,9 @@ impl Outgoing {
     /// Sets the headers for the arguments that the tool's schema marks with `x-mcp-header`.
     pub fn with_argument_headers(self, revision: Revision, input_schema: &Value) -> Self {
         let arguments = if revision.is_modern() { &self.message["params"]["arguments"] } else { &Value::Null };
-        mirror::argument_headers(input_schema, arguments)
-            .into_iter()
-            .fold(self, |sum, (name, value)| sum.header(&name, Some(&value)))
+        let headers: Vec<_> =
+            mirror::argument_headers(input_schema, arguments).into_iter().map(|(name, text, _)| (name, text)).collect();
+        headers.into_iter().fold(self, |sum, (name, text)| sum.header(&name, Some(&text)))
     }
 
     /// Sets a header or, with None, removes it. What HTTP cannot carry is left out.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Exchange, Outgoing, Session};
+use super::{Exchange, Outgoing, Pending, Session};
 use crate::wire::Failure;
 
 /// How long after the fence a reply may still come, at the least.
@@ -13,8 +13,21 @@ const MOST_ROUNDS: usize = 10;
 
 impl Session {
     /// The cheapest request that every server of this era answers.
+    pub fn fence_method(&self) -> &'static str {
+        if self.revision.is_modern() { "server/discover" } else { "ping" }
+    }
+
     pub fn fence(&self) -> Outgoing {
-        self.request(if self.revision.is_modern() { "server/discover" } else { "ping" }, Value::Null)
+        self.request(self.fence_method(), Value::Null)
+    }
+
+    /// Waits until a GET has ended, or has turned out to be an event stream.
+    pub async fn opened(&self, pending: &mut Pending) -> Exchange {
+        let sent = pending.sent.clone();
+        tokio::select! {
+            exchange = self.wait(pending, None) => exchange,
+            () = self.until(|| sent.head().filter(|head| head.is_stream()).map(drop)) => pending.unanswered(Duration::ZERO),
+        }
     }
 
     /// Sends something that the server may pass over in silence, and proves the silence with a fence.
@@ -33,7 +46,7 @@ impl Session {
         let fence = self.exchange(&self.fence()).await;
         let latency = fence.sent.at.elapsed();
         if let Err(failure @ Failure::TimedOut { .. }) = fence.reply {
-            return Exchange { sent: pending.sent, reply: Err(Failure::Stuck(Box::new(failure))) };
+            return Exchange { sent: pending.sent.clone(), reply: Err(Failure::Stuck(Box::new(failure))) };
         }
         let exchange = pending.within(if graceful { GRACE.max(latency * 2) } else { Duration::ZERO }).await;
         if graceful || exchange.reply.is_ok() {
@@ -50,10 +63,7 @@ impl Session {
             let exchange = self.exchange(&spell(request.clone())).await;
             let result = exchange.result().unwrap_or(&Value::Null);
             let asks_nothing = result["inputRequests"].as_object().is_none_or(|requests| requests.is_empty());
-            if result["resultType"] != "input_required"
-                || !asks_nothing
-                || !result["requestState"].is_string()
-                || rounds == MOST_ROUNDS
+            if !exchange.needs_input() || !asks_nothing || !result["requestState"].is_string() || rounds == MOST_ROUNDS
             {
                 return exchange;
             }

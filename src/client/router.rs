@@ -173,6 +173,10 @@ impl Receiver for Router {
         self.activity.send_replace(());
     }
 
+    fn stir(&self) {
+        self.activity.send_replace(());
+    }
+
     fn end(&self, sent: Option<&Arc<Frame>>, why: Failure) {
         let mut state = self.state();
         let (ended, waiting) =

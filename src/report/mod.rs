@@ -3,4 +3,6 @@
 pub mod answer;
 pub mod catalog;
 pub mod changes;
+pub mod check;
+pub mod explain;
 pub mod style;

@@ -35,6 +35,8 @@ pub enum Failure {
     },
     /// After this message the server left the next request unanswered.
     Stuck(Box<Failure>),
+    /// The client held the message back, for this reason.
+    NotSent(String),
     /// The server went past one of the stated limits.
     Limit(String),
     /// A JSON-RPC error where a result was needed.
@@ -79,6 +81,7 @@ impl Failure {
                 format!("no answer to {} within {}", excerpt(method), humantime::format_duration(*after))
             }
             Self::Stuck(next) => format!("the server stopped answering: {}", next.cause()),
+            Self::NotSent(reason) => reason.clone(),
             Self::Limit(what) => format!("{what}, which is past mcproof's limit"),
             Self::Refused { method, error } => format!("the server refused {}: {error}", excerpt(method)),
             Self::NoCommonRevision(offer) => format!("no common protocol revision: {offer}"),
@@ -115,7 +118,9 @@ impl Failure {
                 "mcproof speaks 2024-11-05 to 2026-07-28, and picks one unless --protocol is given."
             }
             Self::Incomplete { .. } => "`mcproof check` shows the exchange at fault.",
-            Self::Dropped(_) | Self::Stuck(_) | Self::Limit(_) | Self::Refused { .. } => return None,
+            Self::Dropped(_) | Self::Stuck(_) | Self::NotSent(_) | Self::Limit(_) | Self::Refused { .. } => {
+                return None;
+            }
         })
     }
 }

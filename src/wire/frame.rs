@@ -85,6 +85,8 @@ pub struct StreamLog {
     pub closed_early: bool,
     /// The server has finished its response.
     pub ended: bool,
+    /// The client stopped reading before it had taken an answer.
+    pub hung_up: bool,
 }
 
 impl Head {

@@ -153,6 +153,7 @@ impl Reading<'_> {
         }
         let response = request.send().await.map_err(|error| remote.failure(error))?;
         let head = http.head.get_or_init(|| Head { status: response.status(), headers: response.headers().clone() });
+        self.receiver.stir();
         let mut body =
             if head.is_stream() { self.follow_stream(response).await? } else { self.read_body(response).await? };
         if head.status.is_redirection() {
@@ -227,6 +228,7 @@ impl Reading<'_> {
                 log.ids.push((id, hasher.finish()));
             }
         }
+        self.receiver.stir();
         if is_empty || !matches!(event.kind.as_str(), "" | "message") { Ok(()) } else { self.deliver(data) }
     }
 }

@@ -69,6 +69,8 @@ impl Endpoint {
 /// Takes what a link reads.
 pub trait Receiver: Send + Sync {
     fn receive(&self, frame: Frame);
+    /// Something other than a frame has come: the head of an HTTP response, or an event without a message.
+    fn stir(&self);
     /// Nothing more will come in reply to the HTTP request `sent` or, with none, from the process.
     fn end(&self, sent: Option<&Arc<Frame>>, why: Failure);
 }

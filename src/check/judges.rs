@@ -1,0 +1,103 @@
+//! The Rust functions that records name, and when in a run each has its turn.
+
+use futures_util::future::LocalBoxFuture;
+
+use super::{definitions, probes::*, run::Run, suite::Record, traffic, verdict::Verdicts};
+
+/// In order, with what may harm the server last. `Aside` has connections of its own, and overlaps the others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// Before anything is listed.
+    Opening,
+    Listening,
+    Requests,
+    GoodCalls,
+    BadCalls,
+    Logs,
+    Relisting,
+    Hazards,
+    Extremes,
+    Closing,
+    Aside,
+    /// Sends nothing, and judges all that was sent.
+    Traffic,
+}
+
+pub struct Judge {
+    pub name: &'static str,
+    pub stage: Stage,
+    /// The judges that build on this one's work, so that it runs whenever they do.
+    serves: &'static [&'static str],
+    pub run: for<'a> fn(&'a Run<'_>, &'a mut Verdicts) -> LocalBoxFuture<'a, ()>,
+}
+
+impl Judge {
+    pub fn is_due(&self, records: &[&Record]) -> bool {
+        records
+            .iter()
+            .filter_map(|record| record.judge.as_deref())
+            .any(|name| name == self.name || self.serves.contains(&name))
+    }
+}
+
+macro_rules! judges {
+    ($($stage:ident $name:literal $(for $serves:tt)? => $function:expr,)*) => {
+        &[$(Judge {
+            name: $name,
+            stage: Stage::$stage,
+            serves: judges!(@serves $($serves)?),
+            run: |run, verdicts| Box::pin($function(run, verdicts)),
+        }),*]
+    };
+    (@serves) => { &[] };
+    (@serves $serves:tt) => { &$serves };
+}
+
+pub static JUDGES: &[Judge] = judges! {
+    Opening "framing" => framing::judge,
+    Listening "listening" for ["relisting"] => watching::listen,
+    Listening "lists" for ["relisting"] => lists::judge,
+    Requests "definitions" => judge_definitions,
+    Requests "resources" => resources::judge,
+    Requests "prompts" => prompts::judge,
+    Requests "completion" => completion::judge,
+    Requests "headers" => headers::judge,
+    Requests "cancellation" => cancellation::judge,
+    GoodCalls "calls" for ["strictness", "input", "argument-headers", "resumption", "logging", "relisting"] => calls::judge,
+    BadCalls "strictness" => strictness::judge,
+    BadCalls "input" => input::judge,
+    BadCalls "argument-headers" => headers::judge_arguments,
+    BadCalls "resumption" => resumption::judge,
+    Logs "logging" => logging::judge,
+    Relisting "relisting" => watching::relist,
+    Extremes "batches" => batches::judge,
+    Extremes "extremes" => framing::judge_extremes,
+    Closing "exit" => framing::judge_exit,
+    Aside "handshake" => handshake::judge,
+    Aside "stateless" => stateless::judge,
+    Aside "sessions" => sessions::judge,
+    Traffic "traffic" for ["shapes", "extremes"] => traffic::judge,
+};
+
+async fn judge_definitions(run: &Run<'_>, verdicts: &mut Verdicts) {
+    definitions::judge(run.catalog(), verdicts);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+    use crate::check::suite::records;
+
+    #[test]
+    fn every_record_is_unique_and_has_something_to_run_it() {
+        let ids: HashSet<_> = records().map(|record| &record.id).collect();
+        assert_eq!(ids.len(), records().count());
+        for record in records() {
+            let has_judge = JUDGES.iter().any(|judge| judge.is_due(&[record]));
+            assert!(has_judge || (record.judge.is_none() && !record.exchanges.is_empty()), "{}", record.id);
+            assert!(record.after.iter().all(|earlier| ids.contains(earlier)), "{}", record.id);
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! The results of one run, in the order and shape in which they are reported.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{
+    plan::Server,
+    suite::{Level, Record},
+    verdict::{Evidence, Finding, Rerun, Verdicts},
+};
+use crate::{revision::Revision, secrets, text::clipped, wire::Transport};
+
+const EVIDENCE_CHARACTERS: usize = 300;
+const EVIDENCE_ITEMS: usize = 8;
+const EVIDENCE_DEPTH: usize = 7;
+/// A longer command is of no use to a reader, and `check --only` stands in for it.
+const LONGEST_COMMAND: usize = 1500;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Fail,
+    Warn,
+    Pass,
+    Skip,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CheckResult {
+    pub id: &'static str,
+    pub level: Level,
+    pub status: Status,
+    pub subject: Option<String>,
+    pub message: String,
+    pub spec: String,
+    #[serde(flatten)]
+    pub proof: Option<Proof>,
+}
+
+/// What only findings carry.
+#[derive(Debug, Serialize)]
+pub struct Proof {
+    pub requirement: &'static str,
+    pub fix: &'static str,
+    pub evidence: Vec<Evidence>,
+    pub reproduce: String,
+}
+
+/// How far the checks got into the tools.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Coverage {
+    pub tools: usize,
+    pub tools_exercised: usize,
+    /// Tools that the safety rules keep the checks from calling.
+    pub tools_not_allowed: usize,
+    /// Whatever else was left out, as sentences.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RunReport {
+    pub server: String,
+    pub transport: Transport,
+    pub revision: Revision,
+    pub coverage: Coverage,
+    pub results: Vec<CheckResult>,
+}
+
+impl RunReport {
+    pub(super) fn new(
+        server: &Server,
+        revision: Revision,
+        records: &[&'static Record],
+        verdicts: Verdicts,
+        coverage: Coverage,
+    ) -> Self {
+        let known = |id: &str| super::suite::records().any(|record| record.id == id);
+        debug_assert_eq!(
+            verdicts.checks().find(|id| !known(id)),
+            None,
+            "a judge reported on a check that has no record"
+        );
+        let levels = records.iter().filter_map(|record| Some((record.id.as_str(), record.level(revision)?))).collect();
+        let results = Results { server, revision, verdicts: &verdicts, levels };
+        let results = records.iter().flat_map(|record| results.of(record)).collect();
+        Self {
+            server: server.target.label.clone(),
+            transport: server.target.endpoint.transport(),
+            revision,
+            coverage,
+            results,
+        }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.results.iter().any(|result| result.status == Status::Fail)
+    }
+}
+
+struct Results<'a> {
+    server: &'a Server<'a>,
+    revision: Revision,
+    verdicts: &'a Verdicts,
+    /// Of the checks that are reported.
+    levels: BTreeMap<&'static str, Level>,
+}
+
+impl Results<'_> {
+    fn of(&self, record: &'static Record) -> Vec<CheckResult> {
+        let level = self.levels[record.id.as_str()];
+        let result = |status, message: &str| CheckResult {
+            id: &record.id,
+            level,
+            status,
+            subject: None,
+            message: secrets::mask(message).into(),
+            spec: record.link(self.revision),
+            proof: None,
+        };
+        let Some(tally) = self.verdicts.get(&record.id) else {
+            return vec![result(Status::Skip, "nothing in this run gave it something to judge")];
+        };
+        let (mut results, mut cause) = (Vec::new(), None);
+        for finding in tally.findings.values() {
+            if let Some(earlier) = self.explanation(record, finding) {
+                cause = Some(format!("it depends on {earlier}, which failed"));
+                continue;
+            }
+            let evidence = finding.evidence.iter().map(cut_down).collect();
+            results.push(CheckResult {
+                subject: finding.subject.as_deref().map(|subject| clipped(subject, 2000)),
+                proof: Some(Proof {
+                    requirement: &record.summary,
+                    fix: &record.fix,
+                    evidence,
+                    reproduce: self.command(record, &finding.rerun),
+                }),
+                ..result(
+                    if level <= self.server.policy.fail_on { Status::Fail } else { Status::Warn },
+                    &finding.message,
+                )
+            });
+        }
+        if results.is_empty() {
+            results.push(match cause.as_ref().or(tally.skipped.as_ref().filter(|_| !tally.passed)) {
+                Some(reason) => result(Status::Skip, reason),
+                None => result(Status::Pass, &record.summary),
+            });
+        }
+        results
+    }
+
+    /// A reported check, at least as strict, that has the same fault as a finding of its own.
+    fn explanation<'a>(&self, record: &'a Record, finding: &Finding) -> Option<&'a str> {
+        let is_reported = |id: &&str| {
+            *id != record.id && self.levels.get(id).is_some_and(|level| *level <= self.levels[record.id.as_str()])
+        };
+        let shares_subject = |id: &&str| {
+            let findings = self.verdicts.get(id).map(|tally| &tally.findings);
+            findings.is_some_and(|found| found.contains_key(&None) || found.contains_key(&finding.subject))
+        };
+        let earlier = record.after.iter().map(String::as_str).filter(shares_subject);
+        finding.yields_to.filter(|id| self.verdicts.failed(id)).into_iter().chain(earlier).find(is_reported)
+    }
+
+    fn command(&self, record: &Record, rerun: &Rerun) -> String {
+        let line = |verb, mut words: Vec<String>| {
+            words.extend(["--protocol".into(), self.revision.to_string()]);
+            self.server.target.command_line(verb, &words)
+        };
+        let own = match rerun {
+            Rerun::Check => None,
+            Rerun::Raw(text) => Some(line("send", vec!["--raw".into(), text.clone()])),
+            Rerun::Request { method, params } => Some(match call_words(method, params) {
+                Some(words) => line("call", words),
+                None if params.as_object().is_none_or(|members| members.is_empty()) => {
+                    line("send", vec![method.clone()])
+                }
+                None => line("send", vec![method.clone(), params.to_string()]),
+            }),
+        };
+        own.filter(|command| command.len() <= LONGEST_COMMAND).unwrap_or_else(|| {
+            let allowed =
+                self.server.policy.allow_call.iter().flat_map(|glob| ["--allow-call".into(), glob.to_string()]);
+            line("check", ["--only".into(), record.id.clone(), "--verbose".into()].into_iter().chain(allowed).collect())
+        })
+    }
+}
+
+/// The words for `mcproof call`, if it would send exactly these params.
+fn call_words(method: &str, params: &Value) -> Option<Vec<String>> {
+    let (name, arguments) = (params["name"].as_str()?, params.get("arguments")?);
+    if method != "tools/call" || params.as_object()?.len() != 2 || name.starts_with('-') {
+        return None;
+    }
+    let is_word = |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let words = match arguments.as_object().filter(|members| members.keys().all(is_word)) {
+        Some(members) => members.iter().map(|(name, value)| format!("{name}:={value}")).collect(),
+        None => vec!["--args".into(), arguments.to_string()],
+    };
+    Some([vec![name.into()], words].concat())
+}
+
+fn cut_down(evidence: &Evidence) -> Evidence {
+    let short = |text: &String| clipped(text, EVIDENCE_CHARACTERS);
+    let (http, pointer) = (evidence.http.as_ref().map(short), evidence.pointer.as_ref().map(short));
+    Evidence { direction: evidence.direction, http, pointer, value: pruned(&evidence.value, EVIDENCE_DEPTH) }
+}
+
+/// `value` with secrets masked, and with "…" for whatever is too long or too deep.
+fn pruned(value: &Value, depth: usize) -> Value {
+    let more = |count: usize| (count > EVIDENCE_ITEMS).then(|| format!("… {} more", count - EVIDENCE_ITEMS));
+    match value {
+        Value::String(text) => clipped(text, EVIDENCE_CHARACTERS).into(),
+        Value::Array(_) | Value::Object(_) if depth == 0 => "…".into(),
+        Value::Array(items) => items
+            .iter()
+            .take(EVIDENCE_ITEMS)
+            .map(|item| pruned(item, depth - 1))
+            .chain(more(items.len()).map(Value::from))
+            .collect(),
+        Value::Object(members) => {
+            let kept = members
+                .iter()
+                .take(EVIDENCE_ITEMS)
+                .map(|(name, member)| (clipped(name, 80), pruned(member, depth - 1)));
+            kept.chain(more(members.len()).map(|name| (name, "…".into()))).collect()
+        }
+        scalar => scalar.clone(),
+    }
+}

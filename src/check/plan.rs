@@ -1,0 +1,107 @@
+//! Finds the revisions that a server speaks, and checks each on a connection of its own.
+
+use std::{cell::RefCell, sync::Arc};
+
+use futures_util::future::join_all;
+use wildmatch::WildMatch;
+
+use super::{outcome::RunReport, run, selection::Selection, suite::Level};
+use crate::{
+    client::{Connection, Exchange, Options, Session},
+    config::Target,
+    revision::Revision,
+    wire::{Failure, Transport},
+};
+
+/// What to check, and what the checks may do.
+pub struct Policy {
+    pub selection: Selection,
+    pub fail_on: Level,
+    /// Tools that may be called although they are not marked read-only.
+    pub allow_call: Vec<WildMatch>,
+    /// Every revision that the server speaks, rather than the newest of each era.
+    pub every_revision: bool,
+}
+
+/// What the runner tells whoever shows its progress.
+pub enum Event<'a> {
+    Started { revision: Revision, steps: usize },
+    Finished { revision: Revision, step: &'a str },
+}
+
+pub struct Server<'a> {
+    pub target: &'a Target,
+    pub options: Options,
+    pub policy: &'a Policy,
+    pub on_event: &'a dyn Fn(Event),
+    /// A process started ahead of need, so that its start-up overlaps the first one's.
+    spare: RefCell<Option<Arc<Connection>>>,
+}
+
+/// How a modern server takes a legacy client.
+pub enum LegacySide {
+    Absent(Failure),
+    /// With the answer to a plain request after `initialize`.
+    Present(Exchange),
+}
+
+impl Server<'_> {
+    /// A connection on which nothing has been sent.
+    pub fn open(&self) -> Result<Arc<Connection>, Failure> {
+        let spare = self.spare.take().filter(|spare| spare.ended().is_none());
+        spare.map_or_else(|| Connection::open(&self.target.endpoint, &self.options), Ok)
+    }
+
+    pub async fn start(&self, revision: Revision) -> Result<Session, Failure> {
+        Session::start(self.open()?, revision).await
+    }
+
+    async fn connect(&self) -> Result<Session, Failure> {
+        let connect = || Session::connect(&self.target.endpoint, &self.options);
+        if self.target.endpoint.transport() == Transport::Http {
+            return connect().await;
+        }
+        let (first, ()) = tokio::join!(connect(), async { *self.spare.borrow_mut() = self.open().ok() });
+        let rival = self.spare.borrow().clone().filter(|spare| spare.ended().is_none());
+        match (&first, rival.as_ref().and_then(|spare| spare.stdio())) {
+            // The server may hold a lock or a port, and so be unable to run twice.
+            (Err(Failure::Exited { .. }), Some(rival)) => {
+                rival.close().await;
+                connect().await
+            }
+            _ => first,
+        }
+    }
+}
+
+/// Fails only if no connection can be made. The newest revision comes first.
+pub async fn check_server(
+    target: &Target,
+    options: Options,
+    policy: &Policy,
+    on_event: &dyn Fn(Event),
+) -> Result<Vec<RunReport>, Failure> {
+    let options = Options { keeps_transcript: true, ..options };
+    let server = Server { target, options, policy, on_event, spare: RefCell::default() };
+    let is_pinned = server.options.revision.is_some();
+    let mut sessions = vec![server.connect().await?];
+    let mut legacy_side = None;
+    if sessions[0].revision.is_modern() {
+        legacy_side = Some(match server.start(Revision::NEWEST_LEGACY).await {
+            Ok(legacy) => {
+                let plain = legacy.exchange(&legacy.fence()).await;
+                sessions.extend((!is_pinned).then_some(legacy));
+                LegacySide::Present(plain)
+            }
+            Err(failure) => LegacySide::Absent(failure),
+        });
+    }
+    if let Some(newest) =
+        sessions.last().map(|last| last.revision).filter(|last| policy.every_revision && !last.is_modern())
+    {
+        let older = Revision::ALL.into_iter().rev().filter(|revision| *revision < newest);
+        let spoken = async |revision| server.start(revision).await.ok().filter(|session| session.revision == revision);
+        sessions.extend(join_all(older.map(spoken)).await.into_iter().flatten());
+    }
+    Ok(join_all(sessions.into_iter().map(|session| run::check(&server, session, legacy_side.as_ref()))).await)
+}

@@ -1,0 +1,36 @@
+//! A cancellation that crosses its answer.
+
+use serde_json::json;
+
+use crate::{
+    check::{
+        run::Run,
+        verdict::{Finding, Verdicts},
+    },
+    client::{Exchange, Outgoing},
+};
+
+pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
+    const CHECK: &str = "cancel/race-survived";
+    let session = run.session();
+    if run.revision.is_modern() && session.http().is_some() {
+        return verdicts.skip(CHECK, "over HTTP, this revision cancels by hanging up");
+    }
+    let fence = session.fence();
+    let race = run.line.alone(&fence, async |session| {
+        let finished = session.exchange(&session.request(run.ordinary_method(), json!({}))).await;
+        if finished.reply.is_err() || session.exchange(&session.fence()).await.reply.is_err() {
+            return Exchange::not_sent(&fence, "the server does not answer even without a cancellation".into());
+        }
+        let cancel = json!({"requestId": finished.sent.message()["id"]});
+        let cancel = Outgoing::notification(run.revision, "notifications/cancelled", cancel).faulty();
+        let provoked = session.provoke(&cancel, false).await;
+        if provoked.is_late() || provoked.status().is_some() { session.exchange(&fence).await } else { provoked }
+    });
+    let exchange = race.await;
+    let is_right = exchange.reply.is_ok() && exchange.sent.method() != Some("notifications/cancelled");
+    verdicts.expect_or(CHECK, &exchange, is_right, || {
+        Finding::of(&exchange, "The server did not carry on quietly after the cancellation of a finished request.")
+            .rerun_by_check()
+    });
+}

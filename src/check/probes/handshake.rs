@@ -1,0 +1,122 @@
+//! Version negotiation in `initialize`, and how a legacy server took the era probe.
+
+use serde_json::Value;
+
+use super::aside;
+use crate::{
+    check::{
+        run::Run,
+        verdict::{Finding, Verdicts},
+    },
+    client::{Connection, EraProbe, Exchange, Outgoing, initialize_params},
+    revision::Revision,
+    text::excerpt,
+};
+
+const COUNTER_OFFER: &str = "lifecycle/version-counter-offer";
+const LATEST: &str = "lifecycle/counter-offer-latest";
+const ECHOED: &str = "lifecycle/version-echoed";
+/// One on each side of the real ones, since some servers only compare dates.
+const BOGUS_VERSIONS: [&str; 2] = ["2099-01-01", "1999-01-01"];
+
+fn initialize(run: &Run, version: &str) -> Outgoing {
+    Outgoing::request(
+        run.revision,
+        &Value::Null,
+        "initialize",
+        initialize_params(version, &run.server.options.capabilities),
+    )
+}
+
+fn asked(exchange: &Exchange) -> &Value {
+    &exchange.sent.params()["protocolVersion"]
+}
+
+fn offered(exchange: &Exchange) -> Option<Revision> {
+    exchange.result()?["protocolVersion"].as_str()?.parse().ok()
+}
+
+/// Takes on the session that `exchange` opened, so that it is judged in its revision and closed at the end.
+fn adopt(run: &Run, connection: &Connection, exchange: &Exchange) {
+    if exchange.result().is_some() {
+        connection.agree(offered(exchange).filter(|offer| !offer.is_modern()).unwrap_or(run.revision), exchange);
+    }
+}
+
+pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
+    let session = run.session();
+    match &session.era_probe {
+        Some(EraProbe::Answered) => verdicts.pass("lifecycle/era-probe"),
+        Some(EraProbe::Ignored(probe) | EraProbe::Fatal(probe)) => {
+            let finding = Finding::unexpected("server/discover before initialize", probe, "an error");
+            verdicts.fail("lifecycle/era-probe", Finding { yields_to: None, ..finding });
+        }
+        None => verdicts.skip("lifecycle/era-probe", "this connection began with initialize"),
+    }
+    let hello = &session.hello.exchange;
+    if let Some(version) =
+        hello.result().and_then(|result| result["protocolVersion"].as_str()).filter(|_| offered(hello).is_none())
+    {
+        let message = format!("initialize was answered with `{}`, which is no revision of MCP.", excerpt(version));
+        return verdicts.fail(COUNTER_OFFER, Finding::of(hello, message));
+    }
+    if let Err(reason) = negotiate(run, hello, verdicts).await {
+        [COUNTER_OFFER, LATEST, ECHOED].into_iter().for_each(|check| verdicts.skip(check, &reason));
+    }
+}
+
+async fn negotiate(run: &Run<'_>, hello: &Exchange, verdicts: &mut Verdicts) -> Result<(), String> {
+    let connection = aside::open(run)?;
+    let first = aside::first_words(run, &connection, &initialize(run, BOGUS_VERSIONS[0]), verdicts).await?;
+    adopt(run, &connection, &first);
+    if first.result().is_some() {
+        // This connection never says that it is initialized, so any request from the server comes too early.
+        connection.exchange(&run.session().fence()).await;
+    }
+    // A second initialize may be refused in any way, but agreeing to it is as wrong as the first time.
+    let other = if connection.http().is_some() { aside::open(run)? } else { connection };
+    let again = Outgoing {
+        patience: Some(run.latency() * 4 + crate::client::GRACE * 5),
+        ..initialize(run, BOGUS_VERSIONS[1]).faulty()
+    };
+    let second = other.exchange(&again).await;
+    adopt(run, &other, &second);
+    for exchange in [&first, &second] {
+        let agrees = exchange.result().is_some_and(|result| result["protocolVersion"] == *asked(exchange));
+        verdicts.expect_or(COUNTER_OFFER, exchange, !agrees, || {
+            Finding::of(exchange, format!("The server agreed to {}, which is no revision of MCP.", asked(exchange)))
+                .rerun_by_check()
+        });
+    }
+
+    let Some(offer) = offered(&first).filter(|offer| !offer.is_modern()) else {
+        verdicts.skip(LATEST, "the server makes no counter-offer");
+        return judge_echo(run, run.revision, hello, verdicts).await;
+    };
+    let stale =
+        (offer < run.revision).then(|| format!("The server offered {offer}, although it speaks {}.", run.revision));
+    verdicts.judge(LATEST, stale.map(|message| Finding::of(&first, message).rerun_by_check()));
+    judge_echo(run, if run.server.options.revision.is_some() { run.revision } else { offer }, hello, verdicts).await
+}
+
+/// The server has shown that it speaks `revision`, so it has to agree when asked for it.
+async fn judge_echo(
+    run: &Run<'_>,
+    revision: Revision,
+    hello: &Exchange,
+    verdicts: &mut Verdicts,
+) -> Result<(), String> {
+    let is_tried =
+        asked(hello) == revision.name() || offered(hello).is_some_and(|agreed| asked(hello) == agreed.name());
+    let mut exchange = hello.clone();
+    if !is_tried {
+        let connection = aside::open(run)?;
+        exchange = aside::first_words(run, &connection, &initialize(run, revision.name()), verdicts).await?;
+        adopt(run, &connection, &exchange);
+    }
+    let Some(answer) = offered(&exchange) else { return Err("the server's answer names no revision".into()) };
+    let message = format!("Asked for {revision}, which it offers at other times, the server answered {answer}.");
+    verdicts
+        .judge(ECHOED, (asked(&exchange) != answer.name()).then(|| Finding::of(&exchange, message).rerun_by_check()));
+    Ok(())
+}

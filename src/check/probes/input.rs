@@ -1,0 +1,134 @@
+//! Requests of several rounds: what a server does with the retry of a call that asked for input.
+
+use serde_json::{Map, Value, json};
+
+use super::calls::{Exercise, repeatable};
+use crate::{
+    check::{
+        run::Run,
+        verdict::{Finding, Verdicts},
+    },
+    client::{Exchange, code, meta},
+};
+
+const MOST_TOOLS: usize = 5;
+
+/// The least committing answer to each request.
+fn declining(requests: &Value) -> Map<String, Value> {
+    let answer = |request: &Value| match request["method"].as_str() {
+        Some("roots/list") => json!({"roots": []}),
+        Some("sampling/createMessage") => {
+            json!({"role": "assistant", "model": "none", "content": {"type": "text", "text": "No answer."}})
+        }
+        _ => json!({"action": "decline"}),
+    };
+    requests.as_object().into_iter().flatten().map(|(key, request)| (key.clone(), answer(request))).collect()
+}
+
+/// One character in the middle is changed, since the last of a base64 text may carry no bits.
+fn altered(state: &str) -> String {
+    let middle = state.chars().count() / 2;
+    let swap = |(index, c)| {
+        if index != middle {
+            c
+        } else if c == 'A' {
+            'B'
+        } else {
+            'A'
+        }
+    };
+    state.chars().enumerate().map(swap).collect()
+}
+
+pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
+    let may_ask =
+        |exercise: &&Exercise| exercise.asks_for_input || exercise.first.code() == Some(code::MISSING_CAPABILITY);
+    for exercise in repeatable(run).filter(may_ask).take(MOST_TOOLS) {
+        judge_tool(run, exercise, verdicts).await;
+    }
+}
+
+async fn judge_tool(run: &Run<'_>, exercise: &Exercise, verdicts: &mut Verdicts) {
+    let required =
+        exercise.first.error().map(|error| &error["data"]["requiredCapabilities"]).filter(|needed| needed.is_object());
+    let capabilities = required.cloned().unwrap_or(json!({"elicitation": {}}));
+    let call = |arguments: &Value| exercise.call(run, arguments).with_meta(meta::CAPABILITIES, capabilities.clone());
+    let opening = run.line.ask(&call(exercise.arguments())).await;
+    let Some(interim) = opening.result().filter(|_| opening.needs_input()) else { return };
+    let (state, answers) = (interim["requestState"].as_str(), declining(&interim["inputRequests"]));
+    let retry = async |arguments: &Value, responses: Value, state: Option<&str>| {
+        let mut request = call(arguments);
+        request.message["params"]["inputResponses"] = responses;
+        if let Some(state) = state {
+            request.message["params"]["requestState"] = state.into();
+        }
+        run.line.ask(&request).await
+    };
+    // A state may be good for one retry only, so each probe gets its own.
+    let fresh_state =
+        async || run.line.ask(&call(exercise.arguments())).await.result()?["requestState"].as_str().map(str::to_owned);
+    let mut expect = |check, exchange: &Exchange, is_right: bool, about, wanted| {
+        if !exchange.is_late() {
+            verdicts.expect_or(check, exchange, is_right, || {
+                Finding::unexpected(about, exchange, wanted).about(&exercise.name).rerun_by_check()
+            });
+        }
+    };
+    let arguments = exercise.arguments();
+    let declined = retry(arguments, answers.clone().into(), state).await;
+    if !answers.is_empty() {
+        if answers.values().any(|answer| answer["action"] == "decline") {
+            let copes = declined.reply.is_ok() && declined.code() != Some(code::INTERNAL_ERROR);
+            expect("elicitation/refusal-handled", &declined, copes, "A retry in which the user declined", "a result");
+        }
+        let lacking = retry(arguments, json!({}), fresh_state().await.as_deref()).await;
+        expect(
+            "mrtr/asks-again",
+            &lacking,
+            lacking.result().is_some(),
+            "A retry without the answers",
+            "another input_required",
+        );
+        let malformed = retry(arguments, "not an object".into(), fresh_state().await.as_deref()).await;
+        expect(
+            "mrtr/responses-validated",
+            &malformed,
+            malformed.error().is_some(),
+            "A retry with malformed inputResponses",
+            "an error",
+        );
+    }
+    if declined.error().is_some() {
+        return;
+    }
+    let mut more = answers.clone();
+    more.insert("mcproof_unasked".into(), json!({"action": "decline"}));
+    let extra = retry(arguments, more.into(), fresh_state().await.as_deref()).await;
+    expect(
+        "mrtr/extra-responses-ignored",
+        &extra,
+        extra.result().is_some(),
+        "A retry with one answer too many",
+        "a result",
+    );
+    let Some(state) = fresh_state().await.filter(|state| !state.is_empty()) else { return };
+    let is_turned_down = |exchange: &Exchange| exchange.is_refusal() || exchange.needs_input();
+    let forged = retry(arguments, answers.clone().into(), Some(&altered(&state))).await;
+    expect(
+        "mrtr/state-integrity",
+        &forged,
+        is_turned_down(&forged),
+        "A retry with an altered requestState",
+        "a refusal",
+    );
+    if let Some(other) = exercise.schema.full().filter(|full| full != arguments) {
+        let moved = retry(&other, answers.into(), Some(&state)).await;
+        expect(
+            "mrtr/state-bound",
+            &moved,
+            is_turned_down(&moved),
+            "A requestState from a call with other arguments",
+            "a refusal",
+        );
+    }
+}

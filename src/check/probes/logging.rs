@@ -1,0 +1,51 @@
+//! Repeats the good calls at a low and a high log level. The checks on traffic judge the logs that come of it.
+
+use futures_util::future::join_all;
+use serde_json::json;
+
+use super::{SAMPLE, calls::repeatable};
+use crate::{
+    check::{run::Run, step::is_empty_result, verdict::Verdicts},
+    client::{code, meta},
+};
+
+pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
+    const SET_LEVEL: &str = "logging/set-level-answered";
+    const INVALID: &str = "logging/invalid-level";
+    let is_modern = run.revision.is_modern();
+    let set_level = async |level: &str| run.ask("logging/setLevel", json!({"level": level})).await;
+    if let Some(reason) = run.unmet("logging") {
+        if !is_modern && run.session().hello.capabilities.is_object() {
+            let about = "logging/setLevel, which the server does not declare,";
+            verdicts.expect_error(
+                "capabilities/unadvertised-method",
+                &set_level("error").await,
+                code::METHOD_NOT_FOUND,
+                about,
+            );
+        }
+        return [SET_LEVEL, INVALID].into_iter().for_each(|check| verdicts.skip(check, &reason));
+    }
+    for level in ["debug", "emergency"] {
+        if !is_modern {
+            let exchange = set_level(level).await;
+            verdicts.expect(
+                SET_LEVEL,
+                &exchange,
+                is_empty_result(&exchange),
+                "The server declares logging, but logging/setLevel",
+                "an empty result",
+            );
+        }
+        let calls = repeatable(run).take(SAMPLE).map(|exercise| exercise.call(run, exercise.arguments()));
+        let requests = calls.chain([run.session().request(run.ordinary_method(), json!({}))]);
+        let requests =
+            requests.map(|request| if is_modern { request.with_meta(meta::LOG_LEVEL, level) } else { request });
+        join_all(requests.map(async |request| run.line.ask(&request).await)).await;
+    }
+    let exchange = match is_modern {
+        true => run.ask(run.ordinary_method(), json!({"_meta": {meta::LOG_LEVEL: "loudest"}})).await,
+        false => set_level("loudest").await,
+    };
+    verdicts.expect_error(INVALID, &exchange, code::INVALID_PARAMS, "The unknown log level `loudest`");
+}

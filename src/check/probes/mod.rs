@@ -1,0 +1,26 @@
+//! The judges that send something, one file for each part of the protocol.
+
+pub mod batches;
+pub mod calls;
+pub mod cancellation;
+pub mod completion;
+pub mod framing;
+pub mod handshake;
+pub mod headers;
+pub mod input;
+pub mod lists;
+pub mod logging;
+pub mod prompts;
+pub mod resources;
+pub mod resumption;
+pub mod sessions;
+pub mod stateless;
+pub mod strictness;
+pub mod watching;
+
+mod aside;
+
+/// How many resources, prompts or tools stand in for all, where each costs a request.
+const SAMPLE: usize = 20;
+/// A name that no server has.
+const NO_SUCH_NAME: &str = "mcproof_no_such_name";

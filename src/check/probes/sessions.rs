@@ -1,0 +1,90 @@
+//! HTTP connections from their start to their end: who may open one, session ids, and DELETE.
+
+use reqwest::{Method, header::HeaderMap};
+
+use super::aside;
+use crate::{
+    check::{
+        evidence::inconclusive,
+        run::Run,
+        verdict::{Finding, Verdicts},
+    },
+    client::{Connection, Outgoing, Session},
+    wire::{Endpoint, SESSION_HEADER, is_loopback},
+};
+
+const UNGUESSABLE: &str = "http/session-id-unguessable";
+const DELETE: &str = "http/session-delete";
+const ENDED: &str = "http/session-ended-404";
+/// Two random ids of any sensible length differ in more places than this.
+const LEAST_DIFFERENCES: usize = 8;
+
+pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
+    judge_authentication(run, verdicts).await;
+    if !run.revision.is_modern()
+        && let Err(reason) = judge_session(run, verdicts).await
+    {
+        [UNGUESSABLE, DELETE, ENDED].into_iter().for_each(|check| verdicts.skip(check, &reason));
+    }
+}
+
+async fn judge_authentication(run: &Run<'_>, verdicts: &mut Verdicts) {
+    const CHECK: &str = "http/authenticates";
+    let Endpoint::Http { url, .. } = &run.server.target.endpoint else { return };
+    if is_loopback(url) {
+        return verdicts.skip(CHECK, "the server is on loopback");
+    }
+    let mut url = url.clone();
+    let _ = (url.set_username(""), url.set_password(None), url.set_query(None));
+    let Ok(anonymous) = Connection::open(&Endpoint::Http { url, headers: HeaderMap::new() }, &run.server.options)
+    else {
+        return;
+    };
+    let served = match Session::start(anonymous, run.revision).await {
+        Ok(session) => Some(session.exchange(&session.request(run.ordinary_method(), serde_json::Value::Null)).await),
+        Err(_) => None,
+    };
+    let finding = served.filter(|exchange| exchange.result().is_some()).map(|exchange| {
+        Finding::of(&exchange, "The server answers a request that carries no credentials.").rerun_by_check()
+    });
+    verdicts.judge(CHECK, finding);
+}
+
+fn id_of(session: &Session) -> Option<Vec<u8>> {
+    Some(session.hello.exchange.sent.head()?.headers.get(SESSION_HEADER)?.as_bytes().to_vec())
+}
+
+async fn judge_session(run: &Run<'_>, verdicts: &mut Verdicts) -> Result<(), String> {
+    let first = id_of(&run.session()).ok_or("the server uses no sessions")?;
+    let session = Session::start(aside::open(run)?, run.revision)
+        .await
+        .map_err(|failure| format!("a second session failed: {}", failure.cause()))?;
+    let second = id_of(&session).ok_or("a second connection got no session")?;
+    let differences =
+        first.iter().zip(&second).filter(|(one, other)| one != other).count() + first.len().abs_diff(second.len());
+    let finding = (differences < LEAST_DIFFERENCES).then(|| {
+        Finding::new(format!("Two session ids differ in only {differences} of their {} characters.", second.len()))
+    });
+    verdicts.judge(UNGUESSABLE, finding);
+    if first == second {
+        return Err("ending the second session would end the first".into());
+    }
+
+    let deletion = session.exchange(&Outgoing::bodiless(Method::DELETE)).await;
+    let is_accepted = matches!(deletion.status(), Some(200..=299));
+    verdicts.expect(
+        DELETE,
+        &deletion,
+        is_accepted || deletion.status() == Some(405),
+        "DELETE with the session id",
+        "HTTP 2xx or 405",
+    );
+    if !is_accepted {
+        return Err(inconclusive(&deletion).unwrap_or("the server does not let clients end sessions".into()));
+    }
+    let late = session.exchange(&session.request(run.ordinary_method(), serde_json::Value::Null).faulty()).await;
+    verdicts.expect_or(ENDED, &late, late.status() == Some(404), || {
+        Finding::unexpected("A request in a deleted session", &late, "HTTP 404").rerun_by_check()
+    });
+    Ok(())
+}

@@ -1,0 +1,158 @@
+//! Bad calls: one constraint of a tool's own schema broken at a time.
+
+use std::{collections::HashMap, time::Instant};
+
+use futures_util::{StreamExt, future::join_all, stream};
+use serde_json::Value;
+
+use super::calls::{Exercise, TIME_BUDGET, TOOLS_AT_ONCE, blames_schema, words_of};
+use crate::{
+    check::{
+        evidence::{describe, inconclusive},
+        prose,
+        run::Run,
+        verdict::{Finding, Verdicts},
+    },
+    client::{Exchange, Outgoing, code},
+    schema::{BadCall, Violation},
+    text::{counted, excerpt},
+};
+
+/// Shared among the tools, each of which still gets between the least and the most.
+const CALL_BUDGET: usize = 2000;
+const LEAST_PER_TOOL: usize = 4;
+const MOST_PER_TOOL: usize = 100;
+/// Bad calls of one tool in flight at once. A crash or a hang ends the tool's turn after this many.
+const CALLS_AT_ONCE: usize = 4;
+
+const VALIDATED: &str = "tools/inputs-validated";
+const NOT_COERCED: &str = "tools/inputs-not-coerced";
+const FLAGGED: &str = "tools/refusal-flagged";
+const REFUSAL_CODE: &str = "tools/invalid-arguments";
+const CHANNEL: &str = "tools/invalid-arguments-channel";
+
+pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
+    let exercises: Vec<_> =
+        run.exercises.get().into_iter().flatten().filter(|exercise| exercise.first.reply.is_ok()).collect();
+    let share = (CALL_BUDGET / exercises.len().max(1)).clamp(LEAST_PER_TOOL, MOST_PER_TOOL);
+    let deadline = Instant::now() + TIME_BUDGET;
+    let mut judged =
+        stream::iter(&exercises).map(|exercise| judge_tool(run, exercise, share, deadline)).buffered(TOOLS_AT_ONCE);
+    let mut left_out = 0;
+    while let Some((of_tool, unsent)) = judged.next().await {
+        verdicts.absorb(of_tool);
+        left_out += unsent;
+    }
+    if left_out > 0 {
+        run.coverage.borrow_mut().notes.push(format!(
+            "Left out {} past the budget, or after a tool had crashed or hung.",
+            counted(left_out, "bad call")
+        ));
+    }
+    match exercises.first() {
+        Some(exercise) => {
+            let exchange = run.line.ask(&bad_call(run, exercise, &"not an object".into())).await;
+            let is_right = matches!(exchange.code(), Some(code::INVALID_PARAMS | code::INVALID_REQUEST));
+            verdicts.expect(
+                "tools/malformed-call",
+                &exchange,
+                is_right,
+                "A call whose `arguments` is a string",
+                "error -32602",
+            );
+        }
+        None => [VALIDATED, NOT_COERCED, FLAGGED, REFUSAL_CODE, CHANNEL]
+            .into_iter()
+            .for_each(|check| verdicts.skip(check, "no tool was exercised")),
+    }
+}
+
+/// The good call was answered promptly, so this one has the usual deadline.
+fn bad_call(run: &Run, exercise: &Exercise, arguments: &Value) -> Outgoing {
+    Outgoing { patience: None, ..exercise.call(run, arguments) }
+}
+
+/// Gives the verdicts, and the number of bad calls that were not sent.
+async fn judge_tool(run: &Run<'_>, exercise: &Exercise, share: usize, deadline: Instant) -> (Verdicts, usize) {
+    let (calls, mut unsent) = exercise.schema.bad_calls(share);
+    let mut goods = HashMap::from([(exercise.arguments().to_string(), exercise.first.clone())]);
+    let mut verdicts = Verdicts::default();
+    let mut is_over = false;
+    for chunk in calls.chunks(CALLS_AT_ONCE) {
+        if is_over || Instant::now() > deadline {
+            unsent += chunk.len();
+            continue;
+        }
+        let mut due = Vec::new();
+        for call in chunk {
+            let key = call.good.to_string();
+            if !goods.contains_key(&key) {
+                let good = run.line.ask(&exercise.call(run, &call.good)).await;
+                if good.is_late() {
+                    run.line.settle(run.server.options.timeout).await;
+                }
+                goods.insert(key.clone(), good);
+            }
+            // If the good call is slow or fatal, the bad one can prove nothing.
+            if goods[&key].reply.is_ok() { due.push((call, goods[&key].clone())) } else { unsent += 1 }
+        }
+        let answers =
+            join_all(due.iter().map(async |(call, _)| run.line.ask(&bad_call(run, exercise, &call.arguments)).await))
+                .await;
+        for ((call, good), bad) in due.iter().zip(&answers) {
+            is_over |= bad.is_fatal() || bad.is_late();
+            judge_call(run, &exercise.name, call, good, bad, &mut verdicts);
+        }
+    }
+    (verdicts, unsent)
+}
+
+fn judge_call(run: &Run, name: &str, call: &BadCall, good: &Exchange, bad: &Exchange, verdicts: &mut Verdicts) {
+    let check = if call.kind == Violation::NearMiss { NOT_COERCED } else { VALIDATED };
+    let finding = |message: String| Finding::of(bad, message).about(name);
+    let words = words_of(bad.response());
+    let is_like_good =
+        bad.code() == good.code() && bad.is_refusal() == good.is_refusal() && words == words_of(good.response());
+    if let Some(reason) = inconclusive(bad) {
+        verdicts.skip(check, reason);
+    } else if bad.is_refusal() && is_like_good {
+        verdicts.skip(check, "the tool refuses good calls in the same words");
+    } else if bad.is_refusal() {
+        [check, FLAGGED].into_iter().for_each(|check| verdicts.pass(check));
+        judge_refusal(run, bad, finding, verdicts);
+    } else if bad.reply.is_err() {
+        verdicts.fail(check, finding(format!("A call with {} got {}.", call.description, describe(bad))));
+    } else if bad.needs_input() {
+        verdicts.skip(check, "the tool asks for input before it runs");
+    } else if bad.result().is_some() && reads_as_failure(bad, &words) && !is_like_good {
+        verdicts.fail(
+            FLAGGED,
+            finding(format!("Bad arguments got a result without isError that reads as a failure: {}", excerpt(&words))),
+        );
+    } else if bad.result().is_some() {
+        verdicts.fail(check, finding(format!("Accepted {}.", call.description)));
+    }
+}
+
+fn reads_as_failure(exchange: &Exchange, words: &str) -> bool {
+    let start = words.trim_start().chars().take(12).collect::<String>().to_lowercase();
+    ["error", "invalid", "failed"].iter().any(|word| start.starts_with(word))
+        || (words.len() < 500 && blames_schema(words))
+        || prose::stack_trace(words).is_some()
+        || exchange.result().is_some_and(|result| result["structuredContent"]["success"] == false)
+}
+
+fn judge_refusal(run: &Run, bad: &Exchange, finding: impl Fn(String) -> Finding, verdicts: &mut Verdicts) {
+    // An argument that is mirrored into a header may be refused there first.
+    if bad.code() == Some(code::HEADER_MISMATCH) {
+        return;
+    }
+    let is_lawful = bad.is_tool_error() || bad.code() == Some(code::INVALID_PARAMS);
+    let wrong = |wanted| finding(format!("Bad arguments got {}, not {wanted}.", describe(bad)));
+    verdicts.judge(REFUSAL_CODE, (!is_lawful).then(|| wrong("error -32602 or a result with isError")));
+    if is_lawful {
+        let prefers_is_error = run.revision.traits().prefers_is_error;
+        let preferred = if prefers_is_error { "a result with isError" } else { "error -32602" };
+        verdicts.judge(CHANNEL, (bad.is_tool_error() != prefers_is_error).then(|| wrong(preferred)));
+    }
+}

@@ -1,0 +1,183 @@
+//! One revision of one server: the stages of a run, and what its judges share.
+
+use std::{
+    cell::{OnceCell, RefCell},
+    sync::Arc,
+};
+
+use futures_util::future::join_all;
+use serde_json::Value;
+
+use super::{
+    exchanges,
+    judges::{JUDGES, Stage},
+    line::Line,
+    outcome::{Coverage, RunReport},
+    plan::{Event, LegacySide, Server},
+    probes::{calls::Exercise, watching::Watching},
+    suite::{Record, records},
+    verdict::Verdicts,
+};
+use crate::{
+    catalog::{Catalog, Section},
+    client::{self, Connection, Exchange, Listing, Pending, Session},
+    revision::Revision,
+    wire::{Endpoint, SESSION_HEADER, is_loopback},
+};
+
+/// A longer first page of tools is too costly to ask for in every probe.
+const SMALL_PAGE: usize = 64 << 10;
+
+pub struct Run<'a> {
+    pub server: &'a Server<'a>,
+    pub revision: Revision,
+    pub line: Line<'a>,
+    /// None in a legacy run.
+    pub legacy_side: Option<&'a LegacySide>,
+    listed: OnceCell<(Catalog, Vec<Listing>)>,
+    pub exercises: OnceCell<Vec<Exercise>>,
+    pub watching: RefCell<Watching>,
+    pub coverage: RefCell<Coverage>,
+    /// Further connections, whose traffic is judged too.
+    pub asides: RefCell<Vec<Arc<Connection>>>,
+    /// Streams that stay open until the run ends.
+    pub streams: RefCell<Vec<Pending>>,
+}
+
+impl Run<'_> {
+    pub fn session(&self) -> Session {
+        self.line.session()
+    }
+
+    pub fn declares(&self, capability: &str) -> bool {
+        self.session().declares(capability)
+    }
+
+    pub async fn ask(&self, method: &str, params: Value) -> Exchange {
+        let request = self.session().request(method, params);
+        self.line.ask(&client::Outgoing { repeatable: true, ..request }).await
+    }
+
+    pub async fn list(&self, section: Section) -> Listing {
+        client::walk(section, async |method, params| self.ask(method, params).await).await
+    }
+
+    /// What the first listing found, declared or not, and whole or not.
+    pub fn catalog(&self) -> &Catalog {
+        &self.listed.get().expect("listing comes before the stages that use it").0
+    }
+
+    pub fn listings(&self) -> &[Listing] {
+        self.listed.get().map_or(&[], |(_, listings)| listings)
+    }
+
+    pub fn listing(&self, section: Section) -> &Listing {
+        &self.listings()[section as usize]
+    }
+
+    /// A request that is harmless, cheap and known to work. Servers tend to treat the fence as a special case.
+    pub fn ordinary_method(&self) -> &'static str {
+        let first_page = &self.listing(Section::Tools).pages[0];
+        let is_cheap =
+            first_page.result().is_some() && first_page.reply.as_ref().is_ok_and(|page| page.bytes.len() < SMALL_PAGE);
+        if is_cheap { Section::Tools.spelling().method } else { self.session().fence_method() }
+    }
+
+    /// How long the quickest of the first listings took.
+    pub fn latency(&self) -> std::time::Duration {
+        self.listings().iter().filter_map(|listing| listing.pages[0].duration()).min().unwrap_or_default()
+    }
+
+    pub fn is_dual_era(&self) -> bool {
+        matches!(self.legacy_side, Some(LegacySide::Present(_)))
+    }
+
+    /// Why `fact`, from a record's `needs`, does not hold.
+    pub fn unmet(&self, fact: &str) -> Option<String> {
+        let (fact, wanted) = fact.strip_prefix("no ").map_or((fact, true), |fact| (fact, false));
+        let (holds, if_so, if_not) = match fact {
+            "session" => {
+                let has_session = self.session().http().is_some_and(|link| link.agreed().contains_key(SESSION_HEADER));
+                (has_session, "uses sessions".into(), "uses no sessions".into())
+            }
+            "loopback" => {
+                let is_local = matches!(&self.server.target.endpoint, Endpoint::Http { url, .. } if is_loopback(url));
+                (is_local, "is on loopback".into(), "is not on loopback".into())
+            }
+            "legacy-era" => {
+                (self.is_dual_era(), "also serves legacy clients".into(), "serves no legacy clients".into())
+            }
+            capability => {
+                (self.declares(capability), format!("declares {capability}"), format!("does not declare {capability}"))
+            }
+        };
+        (holds != wanted).then(|| format!("the server {}", if holds { if_so } else { if_not }))
+    }
+
+    async fn list_everything(&self) {
+        let listings = join_all(Section::ALL.map(|section| self.list(section))).await;
+        let mut catalog = self.session().bare_catalog();
+        for listing in &listings {
+            catalog.items_mut(listing.section).clone_from(&listing.items);
+        }
+        self.coverage.borrow_mut().tools = catalog.tools.len();
+        self.listed.get_or_init(|| (catalog, listings));
+    }
+
+    /// Runs the judges of one stage side by side, and gathers their verdicts in a fixed order.
+    async fn stage(&self, stage: Stage, due: &[&Record]) -> Verdicts {
+        let report = |step| (self.server.on_event)(Event::Finished { revision: self.revision, step });
+        let judges = JUDGES.iter().filter(|judge| judge.stage == stage && judge.is_due(due)).map(async |judge| {
+            let mut verdicts = Verdicts::default();
+            (judge.run)(self, &mut verdicts).await;
+            report(judge.name);
+            verdicts
+        });
+        let plain = async {
+            let is_faulty = stage == Stage::Hazards;
+            if is_faulty || stage == Stage::Requests {
+                exchanges::judge(self, due, is_faulty).await
+            } else {
+                Verdicts::default()
+            }
+        };
+        let (mut verdicts, judged) = tokio::join!(plain, join_all(judges));
+        judged.into_iter().for_each(|later| verdicts.absorb(later));
+        verdicts
+    }
+
+    async fn stages(&self, stages: &[Stage], due: &[&Record]) -> Verdicts {
+        let mut verdicts = Verdicts::default();
+        for stage in stages {
+            verdicts.absorb(self.stage(*stage, due).await);
+        }
+        verdicts
+    }
+}
+
+pub async fn check(server: &Server<'_>, session: Session, legacy_side: Option<&LegacySide>) -> RunReport {
+    use Stage::*;
+    let (revision, selection) = (session.revision, &server.policy.selection);
+    let applicable = || records().filter(|record| record.applies(revision, server.target.endpoint.transport()));
+    let reported: Vec<_> = applicable().filter(|record| selection.reports(record)).collect();
+    // A check on all traffic needs traffic, so the probes of the others run too.
+    let needs_traffic = JUDGES.iter().any(|judge| judge.stage == Traffic && judge.is_due(&reported));
+    let due: Vec<_> =
+        if needs_traffic { applicable().filter(|record| !selection.skips(record)).collect() } else { reported.clone() };
+    (server.on_event)(Event::Started { revision, steps: JUDGES.iter().filter(|judge| judge.is_due(&due)).count() });
+
+    let (listed, exercises, watching, coverage, asides, streams) = Default::default();
+    let (line, legacy_side) = (Line::new(server, session), legacy_side.filter(|_| revision.is_modern()));
+    let run = Run { server, revision, line, legacy_side, listed, exercises, watching, coverage, asides, streams };
+    let mut verdicts = run.stage(Opening, &due).await;
+    run.list_everything().await;
+    let main =
+        run.stages(&[Listening, Requests, GoodCalls, BadCalls, Logs, Relisting, Hazards, Extremes, Closing], &due);
+    let (main, aside) = tokio::join!(main, run.stage(Aside, &due));
+    [main, aside, run.stage(Traffic, &due).await].into_iter().for_each(|later| verdicts.absorb(later));
+
+    if let Some(reason) = run.line.given_up() {
+        run.coverage.borrow_mut().notes.push(format!("The run was cut short: {reason}."));
+    }
+    RunReport::new(server, revision, &reported, verdicts, run.coverage.take())
+}

@@ -1,0 +1,50 @@
+//! Which checks a user asked for.
+
+use wildmatch::WildMatch;
+
+use super::suite::{Record, records};
+use crate::text::{closest, excerpt};
+
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    only: Vec<WildMatch>,
+    skip: Vec<WildMatch>,
+}
+
+/// The checks whose ids match `glob`. Matching none is an error, since a typing slip would pass unseen.
+pub fn matching(glob: &str) -> Result<Vec<&'static Record>, String> {
+    let pattern = WildMatch::new(glob);
+    let found: Vec<_> = records().filter(|record| pattern.matches(&record.id)).collect();
+    if !found.is_empty() {
+        return Ok(found);
+    }
+    let area = format!("{glob}/");
+    let guess = match records().any(|record| record.id.starts_with(&area)) {
+        true => Some(format!("{area}*")),
+        false => closest(glob, records().map(|record| record.id.as_str())).map(str::to_owned),
+    };
+    let guess = guess.map(|guess| format!(" Did you mean `{guess}`?")).unwrap_or_default();
+    Err(format!("no check matches `{}`.{guess} `mcproof explain` lists them.", excerpt(glob)))
+}
+
+impl Selection {
+    pub fn new(only: &[String], skip: &[String]) -> Result<Self, String> {
+        let patterns = |globs: &[String]| {
+            globs.iter().map(|glob| matching(glob).map(|_| WildMatch::new(glob))).collect::<Result<_, _>>()
+        };
+        let selection = Self { only: patterns(only)?, skip: patterns(skip)? };
+        if records().any(|record| selection.reports(record)) {
+            Ok(selection)
+        } else {
+            Err("--only and --skip leave no check to run".into())
+        }
+    }
+
+    pub fn skips(&self, record: &Record) -> bool {
+        self.skip.iter().any(|pattern| pattern.matches(&record.id))
+    }
+
+    pub fn reports(&self, record: &Record) -> bool {
+        !self.skips(record) && (self.only.is_empty() || self.only.iter().any(|pattern| pattern.matches(&record.id)))
+    }
+}

@@ -1,0 +1,101 @@
+//! Logs and change notices: sent only where they were declared and asked for.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Traffic;
+use crate::{
+    check::verdict::Verdicts,
+    client::meta,
+    text::excerpt,
+    wire::{Direction, Frame},
+};
+
+const LEVELS: [&str; 8] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+
+fn severity(level: &Value) -> Option<usize> {
+    LEVELS.iter().position(|name| level == name)
+}
+
+fn asked_level(request: &Frame) -> &Value {
+    &request.params()["_meta"][meta::LOG_LEVEL]
+}
+
+pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
+    let mut session_threshold = None;
+    // Open modern requests that asked for logs.
+    let mut asking: Vec<&Arc<Frame>> = Vec::new();
+    let mut subscribed: Vec<&str> = Vec::new();
+    for (frame, message) in traffic.messages() {
+        let (method, params) = (message["method"].as_str().unwrap_or_default(), &message["params"]);
+        if frame.direction == Direction::Sent {
+            asking.extend((!asked_level(frame).is_null()).then_some(frame));
+            subscribed.extend(params["uri"].as_str().filter(|_| method == "resources/subscribe"));
+            subscribed.extend(
+                params["notifications"]["resourceSubscriptions"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(Value::as_str),
+            );
+            // While a new level is on its way, either may be in force.
+            session_threshold = session_threshold.filter(|_| method != "logging/setLevel");
+        } else if let Some(sent) = &frame.answers {
+            asking.retain(|open| !Arc::ptr_eq(open, sent));
+            if sent.method() == Some("logging/setLevel") && message.get("result").is_some() {
+                session_threshold = severity(&sent.params()["level"]);
+            }
+        } else if method == "notifications/message" {
+            verdicts.require("logging/capability-declared", traffic.declares("logging"), frame, || {
+                "The server sent a log message, but does not declare `logging`.".into()
+            });
+            let threshold = if traffic.revision.is_modern() {
+                judge_modern_log(frame, &asking, verdicts)
+            } else {
+                session_threshold
+            };
+            if let Some((threshold, level)) = threshold.zip(severity(&params["level"])) {
+                verdicts.require("logging/threshold-honoured", level >= threshold, frame, || {
+                    format!("The client asked for {} and above, and got {}.", LEVELS[threshold], LEVELS[level])
+                });
+            }
+        } else if let Some(capability) = announced_capability(method) {
+            verdicts.require("lifecycle/negotiated-only", traffic.declares(&capability), frame, || {
+                format!("The server sent {}, but does not declare `{}`.", excerpt(method), capability.replace('/', "."))
+            });
+            if let Some(uri) = params["uri"].as_str() {
+                let is_subscribed = subscribed.iter().any(|parent| uri.starts_with(parent));
+                verdicts.require("resources/updated-only-subscribed", is_subscribed, frame, || {
+                    format!("The server announced a change to {}, which nobody subscribed to.", excerpt(uri))
+                });
+            }
+        }
+    }
+}
+
+/// The capability under which a server may send `method`, if that announces a change.
+fn announced_capability(method: &str) -> Option<String> {
+    match method.strip_prefix("notifications/")?.split_once('/')? {
+        (list @ ("tools" | "resources" | "prompts"), "list_changed") => Some(format!("{list}/listChanged")),
+        ("resources", "updated") => Some("resources/subscribe".into()),
+        _ => None,
+    }
+}
+
+/// Gives the lowest level that the request or requests behind this log asked for.
+fn judge_modern_log(frame: &Frame, asking: &[&Arc<Frame>], verdicts: &mut Verdicts) -> Option<usize> {
+    let is_on_subscription = frame.carrier.as_ref().is_some_and(|sent| sent.method() == Some("subscriptions/listen"))
+        || frame.params()["_meta"].get(meta::SUBSCRIPTION).is_some();
+    verdicts.require("logging/own-stream-only", !is_on_subscription, frame, || {
+        "A log message came on a subscription.".into()
+    });
+    let causes =
+        || asking.iter().filter(|open| frame.carrier.as_ref().is_none_or(|carrier| Arc::ptr_eq(carrier, open)));
+    if !is_on_subscription {
+        verdicts.require("logging/opt-in-only", causes().next().is_some(), frame, || {
+            "The server sent a log message that no open request asked for.".into()
+        });
+    }
+    causes().map(|request| severity(asked_level(request))).min().flatten()
+}

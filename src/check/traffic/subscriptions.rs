@@ -1,0 +1,82 @@
+//! Modern subscriptions: each notice tagged and asked for, and an orderly end.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Traffic;
+use crate::{
+    check::verdict::{Finding, Verdicts},
+    client::meta,
+    text::excerpt,
+    wire::{Direction, Frame},
+};
+
+/// Whether the filter of `listen` asks for notices of this method. None for a method that no filter governs.
+fn asks_for(listen: &Frame, method: &str) -> Option<bool> {
+    let filter = &listen.params()["notifications"];
+    match method.strip_prefix("notifications/")?.split_once('/')? {
+        (list, "list_changed") => Some(filter[format!("{list}ListChanged")] == true),
+        ("resources", "updated") => Some(filter.get("resourceSubscriptions").is_some()),
+        _ => None,
+    }
+}
+
+pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
+    let mut listens: Vec<&Arc<Frame>> = Vec::new();
+    let (mut acknowledged, mut ended) = (Vec::new(), Vec::new());
+    for (frame, message) in traffic.messages().filter(|_| traffic.revision.is_modern()) {
+        let method = message["method"].as_str().unwrap_or_default();
+        if frame.direction == Direction::Sent {
+            listens.extend((method == "subscriptions/listen").then_some(frame));
+            continue;
+        }
+        let body = message.get("result").unwrap_or(&message["params"]);
+        let tag = &body["_meta"][meta::SUBSCRIPTION];
+        // Over HTTP the stream tells which subscription a message is on. Over stdio only its tag can.
+        let listen = listens.iter().find(|listen| match frame.answers.as_ref().or(frame.carrier.as_ref()) {
+            Some(sent) => Arc::ptr_eq(sent, listen),
+            None => listen.message()["id"] == *tag,
+        });
+        let is_notice = method.ends_with("/list_changed") || method == "notifications/resources/updated";
+        if is_notice {
+            let is_asked = match listen {
+                Some(listen) => asks_for(listen, method) == Some(true),
+                None => frame.carrier.is_none() && listens.iter().any(|listen| asks_for(listen, method) == Some(true)),
+            };
+            verdicts.require("subscriptions/opt-in-only", is_asked, frame, || {
+                format!("{} came where no filter asked for it.", excerpt(method))
+            });
+            if !is_asked {
+                continue;
+            }
+        }
+        let is_acknowledgement = method == "notifications/subscriptions/acknowledged";
+        if is_notice || is_acknowledgement || (listen.is_some() && message.get("result").is_some()) {
+            verdicts.require(
+                "subscriptions/id-tagged",
+                listen.is_some_and(|listen| listen.message()["id"] == *tag),
+                frame,
+                || match tag {
+                    Value::Null => "A message on a subscription has no subscriptionId.".into(),
+                    tag => format!("The subscriptionId {} is not the id of the listen request.", excerpt(tag)),
+                },
+            );
+        }
+        acknowledged.extend(listen.filter(|_| is_acknowledgement).copied());
+        if message.get("result").is_some() || method == "notifications/cancelled" {
+            ended.push(message.get("id").unwrap_or(&message["params"]["requestId"]));
+        }
+    }
+    for listen in acknowledged {
+        let is_orderly = ended.contains(&&listen.message()["id"]);
+        let has_error =
+            traffic.frames.iter().any(|frame| frame.answers.as_ref().is_some_and(|sent| Arc::ptr_eq(sent, listen)));
+        if is_orderly || has_error || listen.stream().is_some_and(|stream| stream.ended) {
+            let finding =
+                Finding::after(listen, "The server ended the subscription with neither a result nor a cancellation.");
+            verdicts.judge("subscriptions/graceful-result", (!is_orderly).then_some(finding));
+        }
+    }
+    verdicts.skip("subscriptions/graceful-result", "the server ended no subscription");
+}

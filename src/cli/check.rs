@@ -1,0 +1,126 @@
+//! `mcproof check`.
+
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+use serde_json::{Value, json};
+use wildmatch::WildMatch;
+
+use super::{
+    common::{Common, Format, Protocol},
+    outcome::{Error, Outcome, complain, print, print_json},
+};
+use crate::{
+    check::{self, Event, Policy, outcome::RunReport, selection::Selection, suite::Level},
+    config::Target,
+    report,
+    text::visible,
+};
+
+const SERVERS_AT_ONCE: usize = 2;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// URLs, configured names, or `reference`
+    #[arg(value_name = "TARGET")]
+    targets: Vec<String>,
+    /// Check every server of mcproof.toml or --config
+    #[arg(long)]
+    all: bool,
+    /// Report only the checks whose ids match
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Leave out the checks whose ids match
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    skip: Vec<String>,
+    /// The lowest level at which a finding is a failure; the rest are warnings
+    #[arg(long, value_enum, value_name = "LEVEL", default_value = "must")]
+    fail_on: Level,
+    /// Also call these tools, with good and bad arguments, although they are not marked read-only
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    allow_call: Vec<String>,
+    /// Unfold advice, and say why checks were skipped
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Serialize)]
+struct Report {
+    format: u32,
+    runs: Vec<RunReport>,
+    /// The servers that could not be checked.
+    errors: Vec<Value>,
+}
+
+impl Args {
+    fn policy(&self, target: &Target) -> Result<Policy, Error> {
+        Ok(Policy {
+            selection: Selection::new(&self.only, &self.skip).map_err(Error::Usage)?,
+            fail_on: self.fail_on,
+            allow_call: self
+                .allow_call
+                .iter()
+                .chain(&target.settings.allow_call)
+                .map(|glob| WildMatch::new(glob))
+                .collect(),
+            every_revision: self.common.protocol == Some(Protocol::All),
+        })
+    }
+}
+
+pub async fn run(args: Args) -> Result<Outcome, Error> {
+    let targets = args.common.targets(&args.targets, args.all)?;
+    let prepare = |target| Ok((target, args.common.options(target)?, args.policy(target)?));
+    let prepared = targets.iter().map(prepare).collect::<Result<Vec<_>, Error>>()?;
+    let bar = progress_bar();
+    let on_event = |event: Event| match event {
+        Event::Started { steps, .. } => bar.inc_length(steps as u64),
+        Event::Finished { revision, step } => {
+            bar.set_message(format!("{revision} {step}"));
+            bar.inc(1);
+        }
+    };
+    let check =
+        async |(target, options, policy)| (target, check::check_server(target, options, &policy, &on_event).await);
+    let mut checked = stream::iter(prepared).map(check).buffered(SERVERS_AT_ONCE);
+    let mut report = Report { format: 1, runs: Vec::new(), errors: Vec::new() };
+    while let Some((target, runs)) = checked.next().await {
+        match runs {
+            Ok(runs) => {
+                if args.common.format == Format::Human {
+                    let gap = if report.runs.is_empty() { "" } else { "\n" };
+                    bar.suspend(|| print(&format!("{gap}{}", report::check::render(target, &runs, args.verbose))))?;
+                }
+                report.runs.extend(runs);
+            }
+            Err(failure) => {
+                bar.suspend(|| complain(format_args!("{}: {failure}", visible(&target.label))));
+                report.errors.push(json!({"server": target.label, "message": failure.cause()}));
+            }
+        }
+    }
+    bar.finish_and_clear();
+    if args.common.format == Format::Json {
+        print_json(&report)?;
+    }
+    if !report.errors.is_empty() {
+        return Ok(Outcome::CouldNotRun);
+    } else if report.runs.iter().all(|run| run.results.is_empty()) {
+        return Err(Error::Usage("none of the chosen checks applies to this transport and revision".into()));
+    }
+    Ok(Outcome::findings_if(report.runs.iter().any(RunReport::has_failed)))
+}
+
+/// It draws only on a terminal.
+fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} checking {bar:24} {msg}").expect("the template is valid");
+    let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear).with_message("connecting");
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    bar
+}

@@ -1,0 +1,188 @@
+//! The results of `check` for people: failures first, each fault once, and a summary.
+
+use std::fmt::Write;
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::style::{BAD, CAUTION, FAINT, GOOD, NAME};
+use crate::{
+    check::{
+        outcome::{CheckResult, Proof, RunReport, Status},
+        suite::Level,
+        verdict::{Direction, Evidence},
+    },
+    config::Target,
+    revision::Revision,
+    text::{clipped, counted, excerpt, visible},
+};
+
+const MARGIN: &str = "      ";
+const SUBJECTS_SHOWN: usize = 4;
+const EVIDENCE_WIDTH: usize = 400;
+
+/// One check's findings on one server, across subjects and revisions.
+struct Entry<'a> {
+    first: &'a CheckResult,
+    proof: &'a Proof,
+    /// The first message on each subject.
+    subjects: IndexMap<Option<&'a str>, &'a str>,
+    revisions: Vec<Revision>,
+}
+
+fn entries(runs: &[RunReport]) -> Vec<Entry<'_>> {
+    let mut entries: IndexMap<_, Entry> = IndexMap::new();
+    for (run, result) in runs.iter().flat_map(|run| run.results.iter().map(move |result| (run, result))) {
+        let Some(proof) = &result.proof else { continue };
+        let new = || Entry { first: result, proof, subjects: IndexMap::new(), revisions: Vec::new() };
+        let entry = entries.entry((result.id, result.level)).or_insert_with(new);
+        entry.subjects.entry(result.subject.as_deref()).or_insert(&result.message);
+        if entry.revisions.last() != Some(&run.revision) {
+            entry.revisions.push(run.revision);
+        }
+    }
+    let mut entries: Vec<_> = entries.into_values().collect();
+    entries.sort_by_key(|entry| entry.first.level);
+    entries
+}
+
+fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// `verbose` unfolds advice, lists every subject, and says why checks were skipped.
+pub fn render(target: &Target, runs: &[RunReport], verbose: bool) -> String {
+    let entries = entries(runs);
+    let (shown, folded): (Vec<_>, Vec<_>) = entries
+        .iter()
+        .partition(|entry| verbose || entry.first.level != Level::Advice || entry.first.status == Status::Fail);
+    let mut out: String = shown.iter().map(|entry| render_entry(entry, verbose)).collect();
+    if !folded.is_empty() {
+        let _ = writeln!(out, "{NAME}Advice{NAME:#} {FAINT}(--verbose unfolds it){FAINT:#}");
+        for entry in folded {
+            let _ = writeln!(out, "{MARGIN}{}  {FAINT}{}{FAINT:#}", entry.first.id, subjects_of(entry));
+        }
+        out.push('\n');
+    }
+    if verbose {
+        out += &render_skips(runs);
+    }
+    out + &render_summary(target, runs, &entries)
+}
+
+fn subjects_of(entry: &Entry) -> String {
+    let named: Vec<_> = entry.subjects.keys().flatten().collect();
+    match named.len() {
+        ..=SUBJECTS_SHOWN => listed(named.iter().map(excerpt)),
+        count => format!(
+            "{} and {} more",
+            listed(named[..SUBJECTS_SHOWN - 1].iter().map(excerpt)),
+            count + 1 - SUBJECTS_SHOWN
+        ),
+    }
+}
+
+fn render_entry(entry: &Entry, verbose: bool) -> String {
+    let Entry { first, proof, .. } = entry;
+    let (style, word) = if first.status == Status::Fail { (BAD, "FAIL") } else { (CAUTION, "WARN") };
+    let scope = format!("{} · {}", first.level.name().to_uppercase(), listed(&entry.revisions));
+    let heading = [
+        format!("{style}{word}{style:#}"),
+        format!("{NAME}{}{NAME:#}", first.id),
+        subjects_of(entry),
+        format!("{FAINT}{scope}{FAINT:#}"),
+    ];
+    let mut out = heading.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("  ") + "\n";
+    let is_alike = entry.subjects.values().all(|message| *message == first.message);
+    for (subject, message) in entry.subjects.iter().take(if verbose && !is_alike { usize::MAX } else { 1 }) {
+        let prefix = subject.filter(|_| !is_alike).map(|subject| format!("{}: ", excerpt(subject))).unwrap_or_default();
+        let _ = writeln!(out, "{MARGIN}{prefix}{}", visible(message));
+    }
+    for evidence in &proof.evidence {
+        let _ = writeln!(out, "{MARGIN}{FAINT}{}{FAINT:#}", render_evidence(evidence));
+    }
+    for (label, text) in
+        [("rule", proof.requirement), ("fix", proof.fix), ("spec", &first.spec), ("rerun", &proof.reproduce)]
+    {
+        let _ = writeln!(out, "{MARGIN}{FAINT}{label:<6}{FAINT:#} {text}");
+    }
+    out + "\n"
+}
+
+fn render_evidence(evidence: &Evidence) -> String {
+    let arrow = match evidence.direction {
+        Direction::Sent => "→",
+        Direction::Received => "←",
+        Direction::Stderr => "stderr:",
+    };
+    let value = match &evidence.value {
+        Value::String(text) if evidence.pointer.is_none() => text.clone(),
+        value => value.to_string(),
+    };
+    let parts = [
+        evidence.http.as_ref().map(|http| format!("[{http}]")),
+        evidence.pointer.as_ref().map(|pointer| format!("{pointer} =")),
+    ];
+    let line = parts.into_iter().flatten().chain([clipped(&value, EVIDENCE_WIDTH)]).collect::<Vec<_>>().join(" ");
+    format!("{arrow} {}", visible(line.trim_end()))
+}
+
+fn render_skips(runs: &[RunReport]) -> String {
+    let mut out = String::new();
+    for run in runs {
+        let mut by_reason: IndexMap<&str, Vec<&str>> = IndexMap::new();
+        for result in run.results.iter().filter(|result| result.status == Status::Skip) {
+            by_reason.entry(&result.message).or_default().push(result.id);
+        }
+        if !by_reason.is_empty() {
+            let _ = writeln!(out, "{NAME}Skipped in {}{NAME:#}", run.revision);
+            for (reason, ids) in by_reason {
+                let _ = writeln!(out, "{MARGIN}{}: {FAINT}{}{FAINT:#}", visible(reason), listed(ids));
+            }
+            out.push('\n');
+        }
+    }
+    out
+}
+
+fn render_summary(target: &Target, runs: &[RunReport], entries: &[Entry]) -> String {
+    let verdict = if runs.iter().any(RunReport::has_failed) {
+        format!("{BAD}FAILED{BAD:#}")
+    } else {
+        format!("{GOOD}PASSED{GOOD:#}")
+    };
+    let mut out =
+        format!("{verdict}  {NAME}{}{NAME:#} over {}\n", visible(&target.label), target.endpoint.transport().name());
+    for run in runs {
+        let count = |status| {
+            let mut ids: Vec<_> =
+                run.results.iter().filter(|result| result.status == status).map(|result| result.id).collect();
+            ids.dedup();
+            ids.len()
+        };
+        let [failed, warned, passed, skipped] = [Status::Fail, Status::Warn, Status::Pass, Status::Skip].map(count);
+        let tools = format!("{} of {} exercised", run.coverage.tools_exercised, counted(run.coverage.tools, "tool"));
+        let _ = writeln!(
+            out,
+            "  {}  {failed} failed, {}, {passed} passed, {skipped} skipped · {tools}",
+            run.revision,
+            counted(warned, "warning")
+        );
+    }
+    let notes: indexmap::IndexSet<_> = runs.iter().flat_map(|run| &run.coverage.notes).collect();
+    out.extend(notes.into_iter().map(|note| format!("  {}\n", visible(note))));
+    if let Some(held_back @ 1..) = runs.iter().map(|run| run.coverage.tools_not_allowed).max() {
+        let tools = counted(held_back, "tool");
+        let _ = writeln!(
+            out,
+            "  Did not call {tools} that may change something or reach outside; --allow-call GLOB allows them."
+        );
+    }
+    let next = match (entries.first(), &target.name) {
+        (Some(entry), _) => format!("mcproof explain {}", entry.first.id),
+        (None, _) if target.snapshot_path().is_some_and(|path| path.exists()) => target.command_line("watch", &[]),
+        (None, Some(_)) => target.command_line("snapshot", &[]),
+        (None, None) => target.command_line("snapshot", &["-o".into(), "snapshot.json".into()]),
+    };
+    out + &format!("  Next: {next}\n")
+}
