@@ -1,4 +1,4 @@
-# What the specification asks of the definitions in a catalog.
+title: Definitions
 checks:
   - id: tools/schemas-valid
     level: must

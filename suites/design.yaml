@@ -1,4 +1,4 @@
-# Advice on definitions that are lawful, but mislead a model or break a host.
+title: Tool design and portability
 checks:
   - id: design/name-meaningful
     level: advice

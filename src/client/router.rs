@@ -74,7 +74,7 @@ impl State {
         let faulty = |waiter: &Waiter| waiter.sent.intent == Intent::Faulty && !waiter.reply.is_closed();
         let probe = |waiter: &Waiter| waiter.sent.intent == Intent::EraProbe && frame.message()["id"].is_null();
         let waiters = || self.waiters.iter();
-        waiters().position(by_id).or_else(|| waiters().rposition(faulty)).or_else(|| waiters().position(probe))
+        waiters().rposition(by_id).or_else(|| waiters().rposition(faulty)).or_else(|| waiters().position(probe))
     }
 }
 

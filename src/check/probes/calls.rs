@@ -75,7 +75,7 @@ pub fn words_of(response: &Value) -> String {
 /// Whether `words` are those of a schema validator, rather than a complaint about what the values mean.
 pub fn blames_schema(words: &str) -> bool {
     static PHRASES: LazyLock<Regex> = LazyLock::new(|| {
-        let phrases = r"(?i-u)invalid (arguments|params|parameters)\W*$|validation (error|failed)|(is|field|are) required|required (property|argument|parameter|field)|missing (required |an? )?(\w+ )?(argument|parameter|property|field)|(unexpected|unknown|unrecognized|additional) (keyword |named )?(argument|parameter|propert|field|key)|expected \w+, (received|got)|(is not|must be) (of type|an? (string|integer|number|boolean|array|object)\b)|invalid arguments:";
+        let phrases = r"(?i-u)invalid (arguments|params|parameters)[.:\s]*$|validation (error|failed)|(is|field|are) required|required (property|argument|parameter|field)|missing (required |an? )?(\w+ )?(argument|parameter|property|field)|(unexpected|unknown|unrecognized|additional) (keyword |named )?(argument|parameter|propert|field|key)|expected \w+, (received|got)|(is not|must be) (of type|an? (string|integer|number|boolean|array|object)\b)|invalid arguments:";
         Regex::new(phrases).expect("the pattern is valid")
     });
     PHRASES.is_match(words.get(..2000).unwrap_or(words))

@@ -18,12 +18,13 @@ pub fn is_same_value(a: &Value, b: &Value) -> bool {
 pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
     // Faulty messages that may yet get an error without an id, however late.
     let mut owed = 0_usize;
-    let mut batched = HashSet::new();
+    // Theirs are the ids of batches too, whose responses may come one by one.
+    let mut faulty_ids = HashSet::new();
     for (frame, message) in traffic.messages() {
         if frame.direction == Direction::Sent {
-            owed += usize::from(frame.intent == Intent::Faulty);
-            if frame.message().is_array() {
-                batched.insert(message["id"].to_string());
+            if frame.intent == Intent::Faulty {
+                owed += 1;
+                faulty_ids.insert(message["id"].to_string());
             }
             continue;
         } else if !Frame::responds(message) {
@@ -31,7 +32,6 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
         }
         let id = &message["id"];
         match &frame.answers {
-            _ if !id.is_null() && batched.remove(&id.to_string()) => {}
             Some(sent) if sent.intent == Intent::Faulty => {
                 owed = owed.saturating_sub(1);
                 let is_echo = sent.messages().iter().any(|asked| is_same_value(&asked["id"], id));
@@ -41,6 +41,7 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
             }
             Some(sent) => judge_answer(frame, id, sent, verdicts),
             None if frame.carrier.as_ref().is_some_and(|carrier| carrier.bytes.is_empty()) => {}
+            None if !id.is_null() && faulty_ids.contains(&id.to_string()) => {}
             None if id.is_null() && message.get("error").is_some() && owed > 0 => owed -= 1,
             None => verdicts.require("jsonrpc/no-stray-response", false, frame, || {
                 format!("A response with the id {} answers no open request.", excerpt(id))
