@@ -12,7 +12,7 @@ use crate::{
 
 pub fn render(label: &str, catalog: &Catalog) -> String {
     let info = ["name", "version"].into_iter().filter_map(|member| catalog.server_info[member].as_str());
-    let about = [excerpt(info.collect::<Vec<_>>().join(" ")), catalog.revision.to_string()].join(" · ");
+    let about = [excerpt(info.collect::<Vec<_>>().join(" ").trim()), catalog.revision.to_string()].join(" · ");
     let mut out = format!("{NAME}{}{NAME:#}  {FAINT}{}{FAINT:#}\n", visible(label), about.trim_start_matches(" · "));
     out += &indented(catalog.instructions.as_str().unwrap_or_default(), "  ");
     for section in Section::ALL {
