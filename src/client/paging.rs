@@ -13,6 +13,7 @@ use crate::{
 
 const ITEM_LIMIT: usize = 100_000;
 const PAGE_LIMIT: usize = 20_000;
+const BYTE_LIMIT: usize = 256 << 20;
 /// One page of repeats may be a duplicated item. This many in a row is a list that goes in circles.
 const MOST_STALE_PAGES: usize = 3;
 
@@ -25,6 +26,7 @@ pub enum Stop {
     Malformed,
     Loops,
     TooManyPages,
+    /// By their number or their size.
     TooManyItems,
 }
 
@@ -42,10 +44,11 @@ pub async fn walk(section: Section, fetch: impl AsyncFn(&'static str, Value) -> 
     let spelling = section.spelling();
     let (mut items, mut pages) = (Vec::new(), Vec::new());
     let (mut cursors, mut keys, mut stale_pages) = (HashSet::new(), HashSet::new(), 0);
-    let mut params = Value::Null;
+    let (mut params, mut bytes) = (Value::Null, 0);
     let stop = loop {
         let page = fetch(spelling.method, params).await;
         pages.push(page.clone());
+        bytes += page.reply.as_ref().map_or(0, |frame| frame.bytes.len());
         let Some(result) = page.result() else { break Some(Stop::Failed) };
         let Some(found) = result[spelling.member].as_array() else { break Some(Stop::Malformed) };
         let known = keys.len();
@@ -56,7 +59,7 @@ pub async fn walk(section: Section, fetch: impl AsyncFn(&'static str, Value) -> 
         let cursor = &result["nextCursor"];
         if !cursor.is_null() && ((!cursors.insert(cursor.to_string()) && is_stale) || stale_pages >= MOST_STALE_PAGES) {
             break Some(Stop::Loops);
-        } else if items.len() + found.len() > ITEM_LIMIT {
+        } else if items.len() + found.len() > ITEM_LIMIT || bytes > BYTE_LIMIT {
             break Some(Stop::TooManyItems);
         }
         items.extend_from_slice(found);
@@ -99,7 +102,9 @@ impl Listing {
             Stop::Malformed => format!("page {} has no `{}` array", self.pages.len(), self.section.spelling().member),
             Stop::Loops => format!("its cursor does not advance: page {} repeats earlier ones", self.pages.len()),
             Stop::TooManyPages => format!("it does not end within the limit of {PAGE_LIMIT} pages"),
-            Stop::TooManyItems => format!("it is longer than the limit of {ITEM_LIMIT} items"),
+            Stop::TooManyItems => {
+                format!("it is longer than the limit of {ITEM_LIMIT} items or {} MiB", BYTE_LIMIT >> 20)
+            }
         })
     }
 }
