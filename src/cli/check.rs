@@ -115,8 +115,11 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
     Ok(Outcome::findings_if(report.runs.iter().any(RunReport::has_failed)))
 }
 
-/// It draws only on a terminal.
+/// It draws only on a terminal, and not for someone who has asked for plain output.
 fn progress_bar() -> ProgressBar {
+    if anstream::stderr().current_choice() == anstream::ColorChoice::Never {
+        return ProgressBar::hidden();
+    }
     let style = ProgressStyle::with_template("{spinner} checking {bar:24} {msg}").expect("the template is valid");
     let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear).with_message("connecting");
     if !bar.is_hidden() {
