@@ -56,6 +56,7 @@ macro_rules! judges {
 pub static JUDGES: &[Judge] = judges! {
     Opening "framing" => framing::judge,
     Listening "listening" for ["relisting"] => watching::listen,
+    Listening "drift" => drift::judge,
     Listening "lists" for ["relisting"] => lists::judge,
     Requests "definitions" => judge_definitions,
     Requests "resources" => resources::judge,

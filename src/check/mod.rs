@@ -18,3 +18,4 @@ mod traffic;
 pub mod verdict;
 
 pub use plan::{Event, Policy, check_server};
+pub use probes::drift::Approved;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::Value;
+use wildmatch::WildMatch;
 
 use super::{
     plan::Server,
@@ -173,6 +174,9 @@ impl Results<'_> {
         };
         let own = match rerun {
             Rerun::Check => None,
+            Rerun::Diff(snapshot) => {
+                Some(self.server.target.command_line_after(&["diff", &snapshot.to_string_lossy()], &[]))
+            }
             Rerun::Raw(text) => Some(line("send", vec!["--raw".into(), text.clone()])),
             Rerun::Request { method, params } => Some(match call_words(method, params) {
                 Some(words) => line("call", words),
@@ -183,8 +187,10 @@ impl Results<'_> {
             }),
         };
         own.filter(|command| command.len() <= LONGEST_COMMAND).unwrap_or_else(|| {
-            let allowed =
-                self.server.policy.allow_call.iter().flat_map(|glob| ["--allow-call".into(), glob.to_string()]);
+            let policy = self.server.policy;
+            let repeated = |option: &'static str| move |glob: &WildMatch| [option.into(), glob.to_string()];
+            let calls = policy.allow_call.iter().flat_map(repeated("--allow-call"));
+            let allowed = calls.chain(policy.allow_tools.iter().flatten().flat_map(repeated("--allow-tool")));
             line("check", ["--only".into(), record.id.clone(), "--verbose".into()].into_iter().chain(allowed).collect())
         })
     }

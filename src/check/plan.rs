@@ -1,11 +1,14 @@
 //! Finds the revisions that a server speaks, and checks each on a connection of its own.
 
-use std::{cell::RefCell, sync::Arc};
+use std::{
+    cell::{OnceCell, RefCell},
+    sync::Arc,
+};
 
 use futures_util::future::join_all;
 use wildmatch::WildMatch;
 
-use super::{outcome::RunReport, run, selection::Selection, suite::Level};
+use super::{Approved, outcome::RunReport, run, selection::Selection, suite::Level};
 use crate::{
     client::{Connection, Exchange, Options, Session},
     config::Target,
@@ -21,6 +24,9 @@ pub struct Policy {
     pub allow_call: Vec<WildMatch>,
     /// Every revision that the server speaks, rather than the newest of each era.
     pub every_revision: bool,
+    pub approved: Option<Approved>,
+    /// The only tools that the server may offer.
+    pub allow_tools: Option<Vec<WildMatch>>,
 }
 
 /// What the runner tells whoever shows its progress.
@@ -34,6 +40,8 @@ pub struct Server<'a> {
     pub options: Options,
     pub policy: &'a Policy,
     pub on_event: &'a dyn Fn(Event),
+    /// The run in which the catalog is compared with the snapshot.
+    pub drift_revision: OnceCell<Revision>,
     /// A process started ahead of need, so that its start-up overlaps the first one's.
     spare: RefCell<Option<Arc<Connection>>>,
 }
@@ -82,7 +90,8 @@ pub async fn check_server(
     on_event: &dyn Fn(Event),
 ) -> Result<Vec<RunReport>, Failure> {
     let options = Options { keeps_transcript: true, ..options };
-    let server = Server { target, options, policy, on_event, spare: RefCell::default() };
+    let server =
+        Server { target, options, policy, on_event, drift_revision: OnceCell::new(), spare: RefCell::default() };
     let is_pinned = server.options.revision.is_some();
     let mut sessions = vec![server.connect().await?];
     let mut legacy_side = None;
@@ -103,5 +112,8 @@ pub async fn check_server(
         let spoken = async |revision| server.start(revision).await.ok().filter(|session| session.revision == revision);
         sessions.extend(join_all(older.map(spoken)).await.into_iter().flatten());
     }
+    let recorded = policy.approved.as_ref().and_then(|approved| approved.snapshot.recorded.revision);
+    let is_run = |revision: &Revision| sessions.iter().any(|session| session.revision == *revision);
+    server.drift_revision.get_or_init(|| recorded.filter(is_run).unwrap_or(sessions[0].revision));
     Ok(join_all(sessions.into_iter().map(|session| run::check(&server, session, legacy_side.as_ref()))).await)
 }

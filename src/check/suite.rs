@@ -15,6 +15,7 @@ macro_rules! embedded {
 /// In the order of every report.
 static SUITES: LazyLock<Vec<Suite>> = LazyLock::new(|| {
     let files = embedded!(
+        "drift",
         "jsonrpc",
         "stdio",
         "lifecycle",

@@ -45,6 +45,8 @@ pub enum Rerun {
     Request { method: String, params: Value },
     /// `send --raw`.
     Raw(String),
+    /// `diff` against this snapshot.
+    Diff(std::path::PathBuf),
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,6 @@
 //! `mcproof check`.
 
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
 use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -10,10 +10,11 @@ use wildmatch::WildMatch;
 
 use super::{
     common::{Common, Format, Protocol},
+    diff::{Ignore, approved},
     outcome::{Error, Outcome, complain, print, print_json},
 };
 use crate::{
-    check::{self, Event, Policy, outcome::RunReport, selection::Selection, suite::Level},
+    check::{self, Approved, Event, Policy, outcome::RunReport, selection::Selection, suite::Level},
     config::Target,
     report,
     text::visible,
@@ -41,6 +42,14 @@ pub struct Args {
     /// Also call these tools, with good and bad arguments, although they are not marked read-only
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
     allow_call: Vec<String>,
+    /// Fail on any tool whose name matches none of these
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    allow_tool: Vec<String>,
+    /// Fail on any drift from this snapshot [default: snapshots/NAME.json, if it exists]
+    #[arg(long, value_name = "FILE")]
+    snapshot: Option<PathBuf>,
+    #[command(flatten)]
+    ignore: Ignore,
     /// Unfold advice, and say why checks were skipped
     #[arg(short, long)]
     verbose: bool,
@@ -57,16 +66,26 @@ struct Report {
 }
 
 impl Args {
+    /// A snapshot that the user named has to exist. The one in the usual place need not.
+    fn approved(&self, target: &Target) -> Result<Option<Approved>, Error> {
+        let is_named = self.snapshot.is_some() || target.settings.snapshot.is_some();
+        if !is_named && !target.snapshot_path().is_some_and(|path| path.exists()) {
+            return Ok(None);
+        }
+        let (path, snapshot) = approved(target, self.snapshot.clone(), "give --snapshot FILE")?;
+        Ok(Some(Approved { path, snapshot: snapshot.into(), ignore: self.ignore.patterns(Some(target))? }))
+    }
+
     fn policy(&self, target: &Target) -> Result<Policy, Error> {
+        let globs = |globs: &[String]| globs.iter().map(|glob| WildMatch::new(glob)).collect::<Vec<_>>();
+        let allow_tools =
+            if self.allow_tool.is_empty() { target.settings.allow_tools.as_ref() } else { Some(&self.allow_tool) };
         Ok(Policy {
+            approved: self.approved(target)?,
+            allow_tools: allow_tools.map(|names| globs(names)),
             selection: Selection::new(&self.only, &self.skip).map_err(Error::Usage)?,
             fail_on: self.fail_on,
-            allow_call: self
-                .allow_call
-                .iter()
-                .chain(&target.settings.allow_call)
-                .map(|glob| WildMatch::new(glob))
-                .collect(),
+            allow_call: [globs(&self.allow_call), globs(&target.settings.allow_call)].concat(),
             every_revision: self.common.protocol == Some(Protocol::All),
         })
     }
@@ -74,6 +93,9 @@ impl Args {
 
 pub async fn run(args: Args) -> Result<Outcome, Error> {
     let targets = args.common.targets(&args.targets, args.all)?;
+    if args.snapshot.is_some() && targets.len() > 1 {
+        return Err(Error::Usage("--snapshot takes one target; for several, set `snapshot` in mcproof.toml".into()));
+    }
     let prepare = |target| Ok((target, args.common.options(target)?, args.policy(target)?));
     let prepared = targets.iter().map(prepare).collect::<Result<Vec<_>, Error>>()?;
     let bar = progress_bar();

@@ -38,7 +38,7 @@ impl Session {
         let is_request = message["jsonrpc"] == "2.0"
             && message["method"].is_string()
             && (id.is_string() || id.is_i64())
-            && message.get("params").is_none_or(Value::is_object);
+            && ["/params", "/params/_meta"].iter().all(|member| message.pointer(member).is_none_or(Value::is_object));
         if is_request || self.http().is_some() {
             return self.exchange(outgoing).await;
         }

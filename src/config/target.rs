@@ -45,6 +45,8 @@ pub struct Target {
     /// The options and the `-- COMMAND` that reach this server again, with secrets masked.
     options: Vec<String>,
     command: Vec<String>,
+    /// What the paths in `settings` are relative to.
+    folder: PathBuf,
 }
 
 impl Target {
@@ -106,9 +108,8 @@ impl Target {
             (Some(_), Some(_)) => return Err(ConfigError("it has both `command` and `url`; keep one".into())),
             (None, None) => return Err(ConfigError("it needs either `command` or `url`".into())),
         };
-        let default_snapshot = folder.map(|_| default_snapshot(name));
-        let snapshot = entry.settings.snapshot.clone().or(default_snapshot).map(|path| within(&path));
-        Self::new(Some(name), name.into(), endpoint, Settings { snapshot, ..entry.settings }, overrides)
+        let target = Self::new(Some(name), name.into(), endpoint, entry.settings, overrides)?;
+        Ok(Self { folder: folder.map(Into::into).unwrap_or_default(), ..target })
     }
 
     fn new(
@@ -151,20 +152,37 @@ impl Target {
             }
         }
         let label = secrets::mask(&label).into_owned();
-        Ok(Self { name: name.map(Into::into), label, endpoint, settings, options, command: Vec::new() })
+        Ok(Self {
+            name: name.map(Into::into),
+            label,
+            endpoint,
+            settings,
+            options,
+            command: Vec::new(),
+            folder: PathBuf::new(),
+        })
     }
 
     /// Where the approved snapshot is kept. A target without a name has no such place.
     pub fn snapshot_path(&self) -> Option<PathBuf> {
-        self.settings.snapshot.clone().or_else(|| self.name.as_deref().map(default_snapshot))
+        Some(self.folder.join(self.settings.snapshot.clone().or_else(|| self.name.as_deref().map(default_snapshot))?))
     }
 
     /// A shell command that runs `verb` on this server, with `words` after the target.
     pub fn command_line(&self, verb: &str, words: &[String]) -> String {
+        self.command_line_after(&[verb], words)
+    }
+
+    /// The same, with several words ahead of the target.
+    pub fn command_line_after(&self, start: &[&str], words: &[String]) -> String {
         let (target, separator) =
             if self.command.is_empty() { (Some(self.label.as_str()), None) } else { (None, Some("--")) };
-        let line =
-            ["mcproof", verb].into_iter().chain(target).chain(words.iter().chain(&self.options).map(String::as_str));
+        let line = ["mcproof"]
+            .iter()
+            .chain(start)
+            .copied()
+            .chain(target)
+            .chain(words.iter().chain(&self.options).map(String::as_str));
         line.chain(separator)
             .chain(self.command.iter().map(String::as_str))
             .map(shell_word)

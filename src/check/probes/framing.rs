@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{
     check::{
-        evidence::ANSWERED,
+        evidence::{ANSWERED, NO_CRASH},
         run::Run,
         verdict::{Finding, Verdicts},
     },
@@ -14,6 +14,8 @@ use crate::{
 };
 
 const EXIT_PATIENCE: Duration = Duration::from_secs(3);
+/// How long to wait for an answer that is not owed.
+const SHRUG: Duration = Duration::from_millis(500);
 /// Larger than a pipe's buffer, and than the default line limit of several runtimes.
 const LARGE: usize = 200_000;
 
@@ -55,16 +57,17 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
 pub async fn judge_extremes(run: &Run<'_>, verdicts: &mut Verdicts) {
     let session = run.session();
     let nested = (0..100).fold(json!(0), |inner, _| json!([inner]));
-    let padded = |padding| session.fence().with_meta("dev.mcproof/padding", padding).faulty();
+    let patience = Some(SHRUG + run.latency() * 2);
+    let padded = |padding| Outgoing { patience, ..session.fence().with_meta("dev.mcproof/padding", padding).faulty() };
     let not_text = Outgoing { repeatable: true, ..Outgoing::raw(run.revision, &b"{\"text\": \"\xff\xfe\"}"[..]) };
     for outgoing in [padded("x".repeat(LARGE).into()), padded(nested), not_text] {
         let exchange = match session.stdio() {
             Some(_) => run.line.alone(&outgoing, async |session| session.provoke(&outgoing, false).await).await,
             None => run.line.ask(&outgoing).await,
         };
-        // A server may hang up on a body that is too large for it.
-        if !exchange.is_fatal() {
-            verdicts.pass(crate::check::evidence::NO_CRASH);
+        // The line reports a crash itself.
+        if exchange.reply.is_ok() {
+            verdicts.pass(NO_CRASH);
         }
     }
 }
@@ -76,15 +79,17 @@ pub async fn judge_exit(run: &Run<'_>, verdicts: &mut Verdicts) {
         session.cancel(stream).await;
     }
     let has_abandoned_calls = run.exercises.get().into_iter().flatten().any(|exercise| exercise.first.is_late());
+    // A process that was slow to start, on a busy machine say, is as slow to end.
+    let patience = EXIT_PATIENCE + session.hello.exchange.duration().unwrap_or_default() * 2;
     match session.stdio().filter(|_| session.ended().is_none()) {
         None => verdicts.skip(CHECK, "the server had already exited"),
-        Some(process) if process.exits_on_eof(EXIT_PATIENCE).await => verdicts.pass(CHECK),
+        Some(process) if process.exits_on_eof(patience).await => verdicts.pass(CHECK),
         Some(_) if has_abandoned_calls => verdicts.skip(CHECK, "a slow tool may still have been running"),
         Some(_) => {
-            let waited = humantime::format_duration(EXIT_PATIENCE);
+            let waited = patience.as_secs();
             verdicts.fail(
                 CHECK,
-                Finding::new(format!("The process was still running {waited} after its input was closed.")),
+                Finding::new(format!("The process was still running {waited}s after its input was closed.")),
             );
         }
     }

@@ -4,6 +4,7 @@ pub mod batches;
 pub mod calls;
 pub mod cancellation;
 pub mod completion;
+pub mod drift;
 pub mod framing;
 pub mod handshake;
 pub mod headers;
