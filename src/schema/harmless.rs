@@ -56,7 +56,7 @@ fn place_in(text: &str) -> Option<Place> {
 pub fn place(name: &str, shape: &Shape) -> Option<Place> {
     const DESTINATIONS: [&str; 9] =
         ["save", "dest", "destination", "out", "output", "src", "dst", "callback", "export"];
-    let named = place_in(name);
+    let named = place_in(name).or((name == "source").then_some(Place::File));
     let types = shape.types();
     let holds_text = [JsonType::String, JsonType::Array, JsonType::Object].into_iter().any(|kind| types.contains(kind));
     if !holds_text || shape.listed().is_some() {

@@ -178,7 +178,7 @@ impl<'a> Sampler<'a> {
         let hints = hints.iter().copied().filter(|hint| !is_blank(hint) && is_usable(hint)).skip(want.nth).cloned();
         let made: Box<dyn Iterator<Item = Value>> = match kind {
             JsonType::String => {
-                let strings = scalars::strings(shape, place, want.nth);
+                let strings = scalars::strings(shape, want.name, place, want.nth);
                 Box::new(strings.filter(|text| !self.is_careful || !harmless::is_real_address(text)).map(Value::from))
             }
             JsonType::Number | JsonType::Integer => Box::new(scalars::numbers(shape, want.nth).into_iter()),

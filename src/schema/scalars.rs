@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{
     Shape,
-    harmless::{NO_SUCH_FILE, Place},
+    harmless::{NO_SUCH_FILE, Place, words},
     pattern::Pattern,
 };
 
@@ -21,8 +21,21 @@ fn formatted(format: &str, nth: usize) -> Option<String> {
         "uuid" | "guid" | "uuid4" => format!("123e4567-e89b-42d3-a456-{count:012}"),
         "ipv4" => format!("192.0.2.{}", nth % 254 + 1),
         "ipv6" => format!("2001:db8::{count:x}"),
+        "time-zone" => "UTC".to_owned(),
         "byte" | "base64" => format!("ZXhh{count:04}"),
         "int32" | "int64" | "uint64" | "decimal" => count.to_string(),
+        _ => return None,
+    })
+}
+
+/// The format that a parameter's name suggests, for the many schemas that declare none.
+fn format_named(name: &str) -> Option<&'static str> {
+    Some(match words(name).last()?.as_str() {
+        "timestamp" | "datetime" => "date-time",
+        "date" => "date",
+        "email" => "email",
+        "uuid" => "uuid",
+        "timezone" | "tz" => "time-zone",
         _ => return None,
     })
 }
@@ -34,11 +47,11 @@ pub fn resized(text: &str, length: usize) -> String {
 }
 
 /// Strings for `shape`. Each `nth` leads with another one.
-pub fn strings(shape: &Shape, place: Option<Place>, nth: usize) -> impl Iterator<Item = String> {
+pub fn strings(shape: &Shape, name: &str, place: Option<Place>, nth: usize) -> impl Iterator<Item = String> {
     let (least, most) = shape.counts("minLength", "maxLength");
     let fit = move |length: usize| length.max(least).min(most).min(LONGEST_STRING);
     let tag = if nth == 0 { String::new() } else { (nth + 1).to_string() };
-    let formats = shape.texts("format").chain(shape.texts("contentEncoding"));
+    let formats = shape.texts("format").chain(shape.texts("contentEncoding")).chain(format_named(name));
     let mut plain: Vec<_> = formats.filter_map(|format| formatted(format, nth)).collect();
     plain.extend(place.iter().flat_map(|place| place.stand_ins(&tag)));
     let word = format!("example{tag}");

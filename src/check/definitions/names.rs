@@ -8,7 +8,7 @@ use super::{Fault, Item, fault};
 use crate::{catalog::Section, check::prose::is_among, schema::words, text::excerpt};
 
 /// Words that fit any tool.
-pub const VAGUE: &str = "tool tools prompt resource function func fn method handler handle helper util utility \
+pub const VAGUE: &str = "tool tools function func fn method handler handle helper util utility \
     action operation op do does it run execute exec process call perform thing things stuff something misc data \
     info my new default main test tmp temp foo bar baz untitled unnamed todo tbd";
 
@@ -66,7 +66,12 @@ fn vague(name: &str, section: Section) -> Option<Fault> {
         return Some(fault("/name", "The name is empty."));
     }
     // A resource is often named after a file or record that the server's author did not name.
-    let says_nothing = |word: &String| word.len() == 1 || word.chars().all(char::is_numeric) || is_among(word, VAGUE);
+    let says_nothing = |word: &String| {
+        word.len() == 1
+            || word.chars().all(char::is_numeric)
+            || is_among(word, VAGUE)
+            || word == section.spelling().noun
+    };
     let words = words(name);
     let is_vague = section != Section::Resources && words.iter().all(says_nothing) && words != ["run", "test"];
     is_vague.then(|| fault("/name", format!("The name could belong to any {}.", section.spelling().noun)))

@@ -72,7 +72,7 @@ pub fn judge_input(item: &mut Item, schema: &Schema) {
         let undescribed: Vec<_> = members().filter(|place| !is_described(schema, place)).collect();
         let others = match undescribed.len() {
             0 | 1 => String::new(),
-            count => format!(", like {}", crate::text::counted(count - 1, "other parameter")),
+            count => format!(" ({count} parameters lack one)"),
         };
         judge(
             "design/parameters-described",

@@ -120,6 +120,7 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("portability/openai", "/tools/0/inputSchema", r#"{"type": "object", "additionalProperties": false}"#),
     ("portability/gemini", "/tools/0/name", r#""3d_berth""#),
     ("portability/gemini", "PARAMETER", r#"{"const": 1}"#),
+    ("", "/prompts/1/name", r#""resource-prompt""#),
     // The shape checks report these.
     ("", "/tools/0/inputSchema", ""),
     ("", "/tools/0/inputSchema", r#"{"type": "array"}"#),

@@ -192,3 +192,9 @@ fn samples_vary_and_may_hold_paths() {
     assert!(samples(json!({"type": "object", "properties": {"path": {}}})).iter().any(|v| v.get("path").is_some()));
     assert!(samples(json!(false)).is_empty());
 }
+
+#[test]
+fn a_name_stands_in_for_a_missing_format() {
+    let schema = Schema::compile(&json!({"required": ["dueDate", "home_timezone"]})).unwrap();
+    assert_eq!(schema.minimal(), Some(json!({"dueDate": "2024-01-15", "home_timezone": "UTC"})));
+}
