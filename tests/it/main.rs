@@ -1,3 +1,5 @@
-//! Tests of the built program, as one binary to keep links few.
+//! The integration tests, which run the real binary.
 
 mod drift;
+mod lawful;
+mod support;

@@ -1,0 +1,67 @@
+//! Runs mcproof, and the mock server of tests/mock.
+
+use std::{
+    env::consts::EXE_SUFFIX,
+    io::{BufRead, BufReader},
+    path::Path,
+    process::{Child, Command, Output, Stdio},
+};
+
+use serde_json::Value;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_mcproof");
+
+pub fn mcproof(args: &[&str]) -> Command {
+    let mut command = Command::new(BINARY);
+    command.args(args).stdin(Stdio::null());
+    command
+}
+
+pub fn json_of(output: &Output) -> Value {
+    serde_json::from_slice(&output.stdout).unwrap_or_else(|error| panic!("stdout is not JSON ({error}): {output:?}"))
+}
+
+pub fn mock_path() -> String {
+    let path = Path::new(BINARY).with_file_name("examples").join(format!("mock-server{EXE_SUFFIX}"));
+    assert!(path.exists(), "the mock is missing: run plain `cargo test`, or `cargo build --examples` first");
+    path.display().to_string()
+}
+
+/// A mock server, for as long as this lives.
+pub struct Mock {
+    /// The words that end a command line for it: its URL, or `--` and its command.
+    pub target: Vec<String>,
+    process: Option<Child>,
+}
+
+impl Mock {
+    /// `args` are the mock's own, such as its script. With `--http` it starts now, and otherwise mcproof starts it.
+    pub fn new(args: &[&str]) -> Self {
+        let path = mock_path();
+        if !args.contains(&"--http") {
+            return Self {
+                target: ["--", &path].iter().chain(args).map(|word| word.to_string()).collect(),
+                process: None,
+            };
+        }
+        let mut process = Command::new(path).args(args).stdout(Stdio::piped()).spawn().unwrap();
+        let url = BufReader::new(process.stdout.take().unwrap()).lines().next();
+        Self { process: Some(process), target: vec![url.expect("the mock prints its URL").unwrap()] }
+    }
+
+    /// Runs mcproof with `args`, and this server as its target.
+    pub fn run(&self, args: &[&str]) -> Output {
+        let (verb, rest) = args.split_at(1);
+        let (url, command) =
+            if self.process.is_some() { (&self.target[..], &[][..]) } else { (&[][..], &self.target[..]) };
+        mcproof(verb).args(url).args(rest).args(command).output().unwrap()
+    }
+}
+
+impl Drop for Mock {
+    fn drop(&mut self) {
+        if let Some(process) = &mut self.process {
+            let _ = (process.kill(), process.wait());
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! A correct MCP server that a script can bend, for testing mcproof through real transports.
+//!
+//! `mock-server [--http] [--journal FILE] [SCRIPT]`, where the script is YAML or JSON:
+//!
+//! ```yaml
+//! revisions: [2025-11-25]                      # all five unless given
+//! world: { tools/0/name: tide, pageSize: 1 }   # edits to world.yaml
+//! skip: [origin]                               # rules of rules.rs that go unenforced
+//! bends:                                       # edits to the scene of each matching message: see scene.rs
+//!   - when: { method: tools/call, name: get_tide }
+//!     nth: 1
+//!     set: { reply/result/content: $remove, before/-: { pause: 200 } }
+//! ```
+
+mod features;
+mod http;
+mod outlet;
+mod rules;
+mod scene;
+mod script;
+mod server;
+mod stdio;
+mod tools;
+
+use std::{fs::File, path::PathBuf};
+
+use clap::Parser;
+
+#[derive(Parser)]
+struct Args {
+    /// Listen on a free loopback port, and print the URL
+    #[arg(long)]
+    http: bool,
+    /// Append each received message to this file, as one line
+    #[arg(long)]
+    journal: Option<PathBuf>,
+    #[arg(default_value = "{}")]
+    script: String,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let args = Args::parse();
+    let journal = args.journal.map(|path| File::options().create(true).append(true).open(path)).transpose()?;
+    let server = server::Server::new(serde_saphyr::from_str(&args.script)?, journal);
+    Ok(if args.http { http::serve(server).await } else { stdio::serve(server).await }?)
+}

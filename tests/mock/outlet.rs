@@ -1,0 +1,153 @@
+//! Performs the steps of a scene, on stdout or on event streams.
+
+use std::{io::Write, sync::Arc, time::Duration};
+
+use serde_json::{Value, json};
+use tokio::{sync::watch, time::sleep};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    scene::Scene,
+    server::{Server, Shared, items, reserved},
+};
+
+/// The bytes in one write, where the world says to dribble.
+pub const DRIBBLE: usize = 7;
+
+/// All that one event stream has carried, so that it can be resumed. None closes the connection.
+pub type Events = watch::Sender<Vec<Option<Vec<u8>>>>;
+
+#[derive(Clone)]
+pub enum Outlet {
+    Stdout,
+    Stream(Events),
+}
+
+/// A request or stream that has not ended yet.
+#[derive(Clone)]
+pub struct Running {
+    pub scene: Arc<Scene>,
+    pub outlet: Outlet,
+    pub stop: CancellationToken,
+}
+
+impl Running {
+    pub fn start(server: &Shared, scene: Scene, outlet: Outlet) -> Self {
+        let running = Self { scene: Arc::new(scene), outlet, stop: CancellationToken::new() };
+        let mut server = server.lock();
+        server.running.retain(|other| !other.stop.is_cancelled());
+        server.running.push(running.clone());
+        running
+    }
+
+    pub async fn perform(self, server: Shared) {
+        let scene = &self.scene;
+        let steps = async {
+            if !scene.is_http() {
+                scene.hesitate().await;
+            }
+            self.take_steps(&scene.before, &server).await;
+            if !scene.reply.is_null() {
+                server.lock().send(&self, &scene.reply);
+            }
+            self.take_steps(&scene.after, &server).await;
+            if scene.open {
+                self.stop.cancelled().await;
+            }
+        };
+        self.stop.run_until_cancelled(steps).await;
+        self.stop.cancel();
+        self.disconnect();
+    }
+
+    async fn take_steps(&self, steps: &[Value], server: &Shared) {
+        for step in steps {
+            if let Some(pause) = step["pause"].as_u64() {
+                sleep(Duration::from_millis(pause)).await;
+            } else if step["disconnect"] == true {
+                self.disconnect();
+            } else {
+                server.lock().deliver(self, step);
+            }
+        }
+    }
+
+    fn disconnect(&self) {
+        if let Outlet::Stream(events) = &self.outlet {
+            events.send_modify(|events| events.push(None));
+        }
+    }
+}
+
+fn versioned(message: &Value) -> Value {
+    let mut message = message.clone();
+    if let Some(members) = message.as_object_mut() {
+        members.entry("jsonrpc").or_insert(json!("2.0"));
+    }
+    message
+}
+
+impl Server {
+    pub fn cancel(&self, scene: &Scene) {
+        let id = scene.params().get("requestId");
+        let is_meant = |other: &&Running| other.scene.session == scene.session && other.scene.message.get("id") == id;
+        self.running.iter().filter(is_meant).filter(|_| id.is_some()).for_each(|other| other.stop.cancel());
+    }
+
+    fn send(&self, to: &Running, message: &Value) {
+        let bytes = to.scene.encode(message);
+        match &to.outlet {
+            Outlet::Stream(events) => events.send_modify(|events| events.push(Some(bytes))),
+            Outlet::Stdout => {
+                let line = [&bytes, self.newline().as_bytes()].concat();
+                let mut stdout = std::io::stdout();
+                for piece in line.chunks(if self.world["dribble"] == true { DRIBBLE } else { line.len() }) {
+                    // A client that has gone away is none of the mock's business.
+                    let _ = stdout.write_all(piece).and_then(|()| stdout.flush());
+                }
+            }
+        }
+    }
+
+    pub fn newline(&self) -> &str {
+        self.world["newline"].as_str().expect("a newline is text")
+    }
+
+    fn deliver(&self, from: &Running, step: &Value) {
+        let mut others = self.running.iter().filter(|other| !other.stop.is_cancelled());
+        if let Some(notice) = step.get("announce") {
+            self.announce(from, &versioned(notice));
+        } else if let Some(message) = step.get("aside") {
+            let is_meant = |other: &&Running| {
+                let is_kind = step.get("to").map_or(other.scene.open, |method| *method == other.scene.method);
+                is_kind && other.scene.session == from.scene.session && !Arc::ptr_eq(&other.scene, &from.scene)
+            };
+            others.find(is_meant).into_iter().for_each(|other| self.send(other, &versioned(message)));
+        } else {
+            self.send(from, &versioned(step));
+        }
+    }
+
+    fn announce(&self, from: &Running, notice: &Value) {
+        let uri = notice["params"].get("uri");
+        let list = notice["method"].as_str().and_then(|method| method.split('/').nth(1)).unwrap_or_default();
+        let listeners = self.running.iter().filter(|other| other.scene.open && !other.stop.is_cancelled());
+        let legacy_stdio = Some(from).filter(|from| !from.scene.is_http() && !from.scene.is_modern());
+        for listener in listeners.chain(legacy_stdio) {
+            let (scene, mut notice) = (&listener.scene, notice.clone());
+            let filter = &scene.params()["notifications"];
+            let is_due = match (scene.is_modern(), uri) {
+                (true, Some(uri)) => items(&filter["resourceSubscriptions"]).contains(uri),
+                (true, None) => filter[format!("{list}ListChanged")] == true,
+                (false, Some(uri)) => self.sessions.get(&scene.session).is_some_and(|own| own.subscribed.contains(uri)),
+                (false, None) => true,
+            };
+            if scene.is_modern() {
+                notice["params"]["_meta"][reserved("subscriptionId")] = scene.message["id"].clone();
+            }
+            if is_due {
+                self.send(listener, &notice);
+            }
+        }
+    }
+}
