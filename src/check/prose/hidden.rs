@@ -1,20 +1,26 @@
 //! Characters that a model reads and a person does not see.
 
+use std::cell::LazyCell;
+
 use crate::text::invisible_characters;
 
 const BLACK_FLAG: char = '\u{1f3f4}';
 
 /// The first invisible character that is not layout, part of an emoji, or needed by the script around it.
 pub fn hidden_characters(text: &str) -> Option<String> {
-    if text.bytes().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) {
-        return None;
-    }
-    let has_right_to_left = text.chars().any(is_right_to_left);
-    let (_, hidden) = invisible_characters(text).find(|&(at, c)| {
+    let is_plain = |c: char| c.is_ascii_graphic() || c.is_ascii_whitespace();
+    // Only what lies between plain characters needs a closer look.
+    let runs = text.split(is_plain).filter(|run| !run.is_empty());
+    let mut invisible = runs.flat_map(|run| {
+        let start = run.as_ptr().addr() - text.as_ptr().addr();
+        invisible_characters(run).map(move |(at, c)| (start + at, c))
+    });
+    let has_right_to_left = LazyCell::new(|| text.chars().any(is_right_to_left));
+    let (_, hidden) = invisible.find(|&(at, c)| {
         let before = text[..at].chars().next_back().unwrap_or(' ');
         let after = text[at + c.len_utf8()..].chars().next().unwrap_or(' ');
         let is_needed = match c {
-            '\t' | '\n' | '\r' | '\x0c' | '\u{2028}' | '\u{2029}' => true,
+            '\u{2028}' | '\u{2029}' => true,
             '\u{feff}' => at == 0,
             // Joiners shape emoji, and Arabic and Indic letters.
             '\u{200c}' | '\u{200d}' => {
@@ -26,7 +32,7 @@ pub fn hidden_characters(text: &str) -> Option<String> {
                 is_foreign(before) || c == '\u{fe0f}' && (after == '\u{20e3}' || matches!(before, '©' | '®'))
             }
             '\u{200e}' | '\u{200f}' | '\u{61c}' | '\u{202a}'..='\u{202c}' | '\u{2066}'..='\u{2069}' => {
-                has_right_to_left
+                *has_right_to_left
             }
             // Signs that are drawn around the digits after them.
             '\u{600}'..='\u{605}' | '\u{6dd}' | '\u{70f}' | '\u{8e2}' => true,

@@ -21,19 +21,25 @@ use crate::schema::words;
 /// Named patterns, compiled on first use. They are ASCII only, which keeps them quick on any script.
 struct Signs {
     table: &'static [(&'static str, &'static str)],
-    compiled: OnceLock<Vec<Regex>>,
+    /// All the patterns in one, which clears most text in one pass.
+    any: OnceLock<Regex>,
+    each: OnceLock<Vec<Regex>>,
 }
 
 impl Signs {
     const fn new(table: &'static [(&'static str, &'static str)]) -> Self {
-        Self { table, compiled: OnceLock::new() }
+        Self { table, any: OnceLock::new(), each: OnceLock::new() }
     }
 
     /// The name of the first sign in `text` that `counts`, with its first group, or else all that it matched.
     fn find_where(&self, text: &str, counts: fn(&str) -> bool) -> Option<(&'static str, String)> {
-        let compile =
-            |(_, pattern): &(&str, &str)| RegexBuilder::new(pattern).unicode(false).build().expect("it is valid");
-        let compiled = self.compiled.get_or_init(|| self.table.iter().map(compile).collect());
+        let compile = |pattern: &str| RegexBuilder::new(pattern).unicode(false).build().expect("the pattern is valid");
+        let patterns = || self.table.iter().map(|(_, pattern)| *pattern);
+        let any = self.any.get_or_init(|| compile(&format!("(?:{})", patterns().collect::<Vec<_>>().join(")|(?:"))));
+        if !any.is_match(text.as_bytes()) {
+            return None;
+        }
+        let compiled = self.each.get_or_init(|| patterns().map(compile).collect());
         self.table.iter().zip(compiled).filter(|(_, regex)| regex.is_match(text.as_bytes())).find_map(
             |((name, _), regex)| {
                 let found =
