@@ -51,10 +51,16 @@ impl Mock {
 
     /// Runs mcproof with `args`, and this server as its target.
     pub fn run(&self, args: &[&str]) -> Output {
+        self.command(args).output().unwrap()
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
         let (verb, rest) = args.split_at(1);
         let (url, command) =
             if self.process.is_some() { (&self.target[..], &[][..]) } else { (&[][..], &self.target[..]) };
-        mcproof(verb).args(url).args(rest).args(command).output().unwrap()
+        let mut line = mcproof(verb);
+        line.args(url).args(rest).args(command);
+        line
     }
 }
 

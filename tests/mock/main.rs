@@ -1,6 +1,6 @@
 //! A correct MCP server that a script can bend, for testing mcproof through real transports.
 //!
-//! `mock-server [--http] [--journal FILE] [SCRIPT]`, where the script is YAML or JSON:
+//! `mock-server [--http] [--journal FILE] [--arrivals FILE] [SCRIPT]`, where the script is YAML or JSON:
 //!
 //! ```yaml
 //! revisions: [2025-11-25]                      # all five unless given
@@ -34,6 +34,9 @@ struct Args {
     /// Append each received message to this file, as one line
     #[arg(long)]
     journal: Option<PathBuf>,
+    /// Append all that arrives to this file, each as a line with its `text`, `message` and `http`
+    #[arg(long)]
+    arrivals: Option<PathBuf>,
     #[arg(default_value = "{}")]
     script: String,
 }
@@ -41,7 +44,7 @@ struct Args {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let args = Args::parse();
-    let journal = args.journal.map(|path| File::options().create(true).append(true).open(path)).transpose()?;
-    let server = server::Server::new(serde_saphyr::from_str(&args.script)?, journal);
+    let open = |path: Option<_>| path.map(|path| File::options().create(true).append(true).open(path)).transpose();
+    let server = server::Server::new(serde_saphyr::from_str(&args.script)?, open(args.journal)?, open(args.arrivals)?);
     Ok(if args.http { http::serve(server).await } else { stdio::serve(server).await }?)
 }

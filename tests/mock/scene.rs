@@ -39,6 +39,10 @@ pub struct Scene {
     /// Spread JSON over several lines.
     pub pretty: bool,
     pub latin1: bool,
+    /// Replacements in the text of each message, in order, for JSON that a parsed value cannot hold.
+    pub respell: Map<String, Value>,
+    /// The number of spaces after each message.
+    pub padding: usize,
     /// The request or stream stays open after its last step.
     pub open: bool,
 
@@ -94,6 +98,9 @@ impl Scene {
             _ if self.pretty => format!("{message:#}"),
             _ => message.to_string(),
         };
+        let respelled =
+            |text: String, (old, new): (&String, &Value)| text.replace(old, new.as_str().expect("it is text"));
+        let text = self.respell.iter().fold(text, respelled) + &" ".repeat(self.padding);
         if self.latin1 { text.chars().map(|c| c as u8).collect() } else { text.into_bytes() }
     }
 }

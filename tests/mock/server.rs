@@ -47,6 +47,7 @@ pub struct Server {
     pub sessions_opened: usize,
     pub running: Vec<Running>,
     journal: Option<File>,
+    arrivals: Option<File>,
 }
 
 #[derive(Clone)]
@@ -59,13 +60,14 @@ impl Shared {
 }
 
 impl Server {
-    pub fn new(script: Script, journal: Option<File>) -> Self {
+    pub fn new(script: Script, journal: Option<File>, arrivals: Option<File>) -> Self {
         let mut world = serde_saphyr::from_str(include_str!("world.yaml")).expect("the world is YAML");
         edit(&mut world, &script.world, &Value::Null);
         let all = || LEGACY.into_iter().chain([MODERN]).map(Into::into).collect();
         let mut revisions: Vec<String> = script.revisions.clone().unwrap_or_else(all);
         revisions.sort();
-        Self { script, world, revisions, sessions: HashMap::new(), sessions_opened: 0, running: Vec::new(), journal }
+        let (sessions, running) = Default::default();
+        Self { script, world, revisions, sessions, sessions_opened: 0, running, journal, arrivals }
     }
 
     pub fn shared(self) -> Shared {
@@ -89,6 +91,11 @@ impl Server {
         let parsed = serde_json::from_slice::<Value>(input).ok();
         if let Some((journal, message)) = self.journal.as_mut().zip(parsed.as_ref()) {
             journal.write_all(format!("{message}\n").as_bytes()).expect("the journal is writable");
+        }
+        if let Some(arrivals) = &mut self.arrivals {
+            let line =
+                json!({"text": String::from_utf8_lossy(input).trim_end(), "message": parsed, "http": scene.http});
+            arrivals.write_all(format!("{line}\n").as_bytes()).expect("the file is writable");
         }
         let mut scene = serde_json::to_value(self.play(parsed, scene)).expect("a scene is JSON");
         self.script.bends.iter_mut().for_each(|bend| bend.apply(&mut scene, &mut self.world));
