@@ -113,11 +113,15 @@ impl Failure {
                     "Check the URL: a Streamable HTTP endpoint often ends in /mcp. The old HTTP+SSE transport is not supported."
                 }
             },
-            Self::TimedOut { .. } => "Allow more time with --timeout, or see the traffic with --trace FILE.",
+            Self::TimedOut { .. } => {
+                "Allow more time with --timeout, or see the traffic and the server's stderr with --trace FILE."
+            }
             Self::NoCommonRevision(_) => {
                 "mcproof speaks 2024-11-05 to 2026-07-28, and picks one unless --protocol is given."
             }
-            Self::Incomplete { .. } => "`mcproof check` shows the exchange at fault.",
+            Self::Incomplete { .. } => {
+                "`mcproof check` shows the exchange at fault. A slow server needs a longer --timeout."
+            }
             Self::Dropped(_) | Self::Stuck(_) | Self::NotSent(_) | Self::Limit(_) | Self::Refused { .. } => {
                 return None;
             }
