@@ -11,7 +11,7 @@ use wildmatch::WildMatch;
 use super::{
     common::{Common, Format, Protocol},
     diff::{Ignore, approved},
-    outcome::{Error, Outcome, complain, print, print_json},
+    outcome::{Error, Outcome, complain, note, print, print_json},
 };
 use crate::{
     check::{self, Approved, Event, Policy, outcome::RunReport, selection::Selection, suite::Level},
@@ -112,6 +112,9 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
     let mut report = Report { format: 1, runs: Vec::new(), errors: Vec::new() };
     while let Some((target, runs)) = checked.next().await {
         match runs {
+            Ok(runs) if runs.iter().all(|run| run.results.is_empty()) => {
+                bar.suspend(|| note(format_args!("{}: nothing to check", visible(&target.label))))
+            }
             Ok(runs) => {
                 if args.common.format == Format::Human {
                     let gap = if report.runs.is_empty() { "" } else { "\n" };
@@ -126,13 +129,14 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
         }
     }
     bar.finish_and_clear();
+    if report.runs.is_empty() && report.errors.is_empty() {
+        return Err(Error::Usage("none of the chosen checks applies to this transport and revision".into()));
+    }
     if args.common.format == Format::Json {
         print_json(&report)?;
     }
     if !report.errors.is_empty() {
         return Ok(Outcome::CouldNotRun);
-    } else if report.runs.iter().all(|run| run.results.is_empty()) {
-        return Err(Error::Usage("none of the chosen checks applies to this transport and revision".into()));
     }
     Ok(Outcome::findings_if(report.runs.iter().any(RunReport::has_failed)))
 }

@@ -94,7 +94,9 @@ fn wrong_types(shapes: &[Shape], good: &Value) -> Vec<Attempt> {
         Value::String(_) if !allowed.contains(JsonType::Integer) => vec![vec![5.into()]],
         _ => Vec::new(),
     };
-    let groups = [(Violation::Type, far.to_vec()), (Violation::Null, vec![Value::Null])];
+    // A server may fail to parse a word into a number, and yet check no type.
+    let structure = if good.is_number() { far[1..].to_vec() } else { Vec::new() };
+    let groups = [(Violation::Type, far.to_vec()), (Violation::Null, vec![Value::Null]), (Violation::Type, structure)];
     let groups = groups.into_iter().chain(near.into_iter().map(|values| (Violation::NearMiss, values)));
     let is_foreign = |value: &Value| !allowed.contains(JsonType::from(value));
     groups.map(|(kind, values)| attempt(kind, "type", &names, values.into_iter().filter(is_foreign))).collect()
