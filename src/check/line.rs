@@ -2,7 +2,9 @@
 
 use std::{
     cell::{Cell, RefCell},
-    time::Duration,
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, Instant},
 };
 
 use futures_util::future::join_all;
@@ -31,6 +33,8 @@ pub struct Line<'a> {
     gate: Semaphore,
     pub takes_turns: Cell<bool>,
     silences: Cell<usize>,
+    /// How long the server took at most to refuse a request, which tells how late an error may come.
+    slowest_refusal: Cell<Duration>,
     given_up: RefCell<Option<String>>,
     /// A death that no single message has been found to cause.
     unexplained: RefCell<Option<Exchange>>,
@@ -43,9 +47,9 @@ fn about_subject(finding: Finding, sent: &Frame) -> Finding {
 
 impl<'a> Line<'a> {
     pub fn new(server: &'a Server<'a>, session: Session) -> Self {
-        let (takes_turns, silences, given_up, unexplained, verdicts) = Default::default();
+        let (takes_turns, silences, slowest_refusal, given_up, unexplained, verdicts) = Default::default();
         let (sessions, gate) = (RefCell::new(vec![session]), Semaphore::new(WIDTH as usize));
-        Self { server, sessions, gate, takes_turns, silences, given_up, unexplained, verdicts }
+        Self { server, sessions, gate, takes_turns, silences, slowest_refusal, given_up, unexplained, verdicts }
     }
 
     pub fn session(&self) -> Session {
@@ -117,6 +121,11 @@ impl<'a> Line<'a> {
         let mut verdicts = self.verdicts.borrow_mut();
         let mut fail =
             |check, message| verdicts.fail(check, about_subject(Finding::of(exchange, message), &exchange.sent));
+        if let Some(duration) =
+            exchange.duration().filter(|_| exchange.error().is_some() && outgoing.patience.is_none())
+        {
+            self.slowest_refusal.set(self.slowest_refusal.get().max(duration));
+        }
         let mut silences = 0;
         match &exchange.reply {
             Err(failure @ (Failure::Exited { .. } | Failure::Dropped(_))) => {
@@ -146,7 +155,7 @@ impl<'a> Line<'a> {
         }
     }
 
-    /// Sends messages that may go unanswered. Over stdio they go one by one, and share one grace period.
+    /// Sends messages that may go unanswered. Over stdio each is fenced, and all share one grace period.
     pub async fn provoke_all(&self, messages: &[Outgoing]) -> Vec<Exchange> {
         if self.session().http().is_some() || messages.is_empty() {
             return join_all(messages.iter().map(|outgoing| self.ask(outgoing))).await;
@@ -156,32 +165,44 @@ impl<'a> Line<'a> {
             let reason = || "the server leaves the request that proves silence unanswered".to_owned();
             return messages.iter().map(|outgoing| Exchange::not_sent(outgoing, reason())).collect();
         }
-        let started = std::time::Instant::now();
-        let exchanges = self.provoke_each(messages, false).await;
-        if exchanges.iter().any(Exchange::is_late) {
-            sleep(GRACE).await;
+        // Requests can go side by side, as long as their answers say which is which.
+        let requests = messages.iter().enumerate().filter(|(_, outgoing)| outgoing.is_request());
+        let mut exchanges = BTreeMap::from_iter(
+            join_all(requests.map(async |(index, outgoing)| (index, self.ask(outgoing).await))).await,
+        );
+        if exchanges
+            .values()
+            .any(|exchange| exchange.reply.is_ok() && exchange.response()["id"] != exchange.sent.message()["id"])
+        {
+            exchanges.clear();
         }
-        // A reply that nothing was waiting for means that replies come late, and may have been pinned on the wrong message.
-        let is_late = |frame: &Frame| {
-            let is_awaited =
-                |sent| exchanges.iter().all(|other| !other.is_late() || !std::sync::Arc::ptr_eq(sent, &other.sent));
-            frame.at > started
-                && frame.direction == Direction::Received
-                && frame.is_response()
-                && !frame.answers.as_ref().is_some_and(is_awaited)
-        };
-        if self.session().transcript().frames.iter().any(|frame| is_late(frame)) {
-            return self.provoke_each(messages, true).await;
+        // Notifications go next, so that no late error for another message can be pinned on one.
+        let unsent = (0..messages.len()).filter(|index| !exchanges.contains_key(index));
+        let (notifications, others): (Vec<_>, Vec<_>) = unsent.partition(|index| messages[*index].is_notification());
+        let started = Instant::now();
+        for index in notifications.iter().chain(&others) {
+            exchanges.insert(*index, self.provoke(&messages[*index], Duration::ZERO).await);
         }
-        exchanges
+        let grace = GRACE.max(self.slowest_refusal.get() * 3 / 2).min(self.server.options.timeout);
+        if exchanges.values().any(Exchange::is_late) {
+            sleep(grace).await;
+        }
+        // A reply that nothing was waiting for means that replies come late, and may be on the wrong message.
+        let was_awaited = |sent| exchanges.values().all(|other| !other.is_late() || !Arc::ptr_eq(sent, &other.sent));
+        let frames = self.session().transcript().frames;
+        let mut replies = frames
+            .iter()
+            .filter(|frame| frame.at > started && frame.direction == Direction::Received && frame.is_response());
+        if replies.any(|reply| !reply.answers.as_ref().is_some_and(was_awaited)) {
+            for index in others {
+                exchanges.insert(index, self.provoke(&messages[index], grace * 2).await);
+            }
+        }
+        exchanges.into_values().collect()
     }
 
-    async fn provoke_each(&self, messages: &[Outgoing], graceful: bool) -> Vec<Exchange> {
-        let mut exchanges = Vec::new();
-        for outgoing in messages {
-            exchanges.push(self.alone(outgoing, async |session| session.provoke(outgoing, graceful).await).await);
-        }
-        exchanges
+    pub async fn provoke(&self, outgoing: &Outgoing, grace: Duration) -> Exchange {
+        self.alone(outgoing, async |session| session.provoke(outgoing, grace).await).await
     }
 
     /// Waits out an abandoned call that may be blocking the server, so that the next request is not blamed for it.

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     catalog::Section,
-    client::{Exchange, Outgoing, Session},
+    client::{Exchange, GRACE, Outgoing, Session},
     report, schema,
     text::{closest, excerpt},
     wire::Failure,
@@ -123,7 +123,7 @@ pub async fn send(args: SendArgs) -> Result<Outcome, Error> {
     if let Some(text) = args.raw {
         refuse_extra(words)?;
         let session = args.output.common.connect(&target).await?;
-        let exchange = session.provoke(&Outgoing::raw(session.revision, text), true).await;
+        let exchange = session.provoke(&Outgoing::raw(session.revision, text), GRACE).await;
         return args.output.show_if_answered(&exchange);
     }
     let (method, words) =
@@ -136,7 +136,7 @@ pub async fn send(args: SendArgs) -> Result<Outcome, Error> {
     let session = args.output.common.connect(&target).await?;
     if method.starts_with("notifications/") {
         let notification = as_typed(Outgoing::notification(session.revision, method, params), typed)?;
-        return args.output.show_if_answered(&session.provoke(&notification.faulty(), true).await);
+        return args.output.show_if_answered(&session.provoke(&notification.faulty(), GRACE).await);
     }
     let mut request = as_typed(session.request(method, params.clone()), typed)?;
     if let Some(name) = params["name"].as_str().filter(|_| method == "tools/call" && session.http().is_some()) {

@@ -149,6 +149,22 @@ impl Outgoing {
         self.with_meta(meta::PROGRESS_TOKEN, token)
     }
 
+    /// Whether it has the form of a request, and so is owed an answer whatever it holds.
+    pub fn is_request(&self) -> bool {
+        let (message, id) = (&self.message, &self.message["id"]);
+        message["jsonrpc"] == "2.0"
+            && message["method"].is_string()
+            && (id.is_string() || id.is_i64())
+            && ["/params", "/params/_meta"].iter().all(|member| message.pointer(member).is_none_or(Value::is_object))
+    }
+
+    /// Whether it is a notification, or a batch of nothing else.
+    pub fn is_notification(&self) -> bool {
+        let messages = self.message.as_array().map_or(std::slice::from_ref(&self.message), Vec::as_slice);
+        !messages.is_empty()
+            && messages.iter().all(|message| message["method"].is_string() && message.get("id").is_none())
+    }
+
     /// The same request under a new id.
     pub fn anew(mut self) -> Self {
         self.message["id"] = fresh_id().into();

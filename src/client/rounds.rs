@@ -32,14 +32,9 @@ impl Session {
 
     /// Sends something that the server may pass over in silence, and proves the silence with a fence.
     ///
-    /// If `graceful`, a grace period follows. Otherwise a second fence does, and the caller allows for late replies.
-    pub async fn provoke(&self, outgoing: &Outgoing, graceful: bool) -> Exchange {
-        let (message, id) = (&outgoing.message, &outgoing.message["id"]);
-        let is_request = message["jsonrpc"] == "2.0"
-            && message["method"].is_string()
-            && (id.is_string() || id.is_i64())
-            && ["/params", "/params/_meta"].iter().all(|member| message.pointer(member).is_none_or(Value::is_object));
-        if is_request || self.http().is_some() {
+    /// After the fence, a reply gets `grace` to come. With none, the caller has to allow for late replies.
+    pub async fn provoke(&self, outgoing: &Outgoing, grace: Duration) -> Exchange {
+        if outgoing.is_request() || self.http().is_some() {
             return self.exchange(outgoing).await;
         }
         let mut pending = self.start(outgoing);
@@ -48,11 +43,13 @@ impl Session {
         if let Err(failure @ Failure::TimedOut { .. }) = fence.reply {
             return Exchange { sent: pending.sent.clone(), reply: Err(Failure::Stuck(Box::new(failure))) };
         }
-        let exchange = pending.within(if graceful { GRACE.max(latency * 2) } else { Duration::ZERO }).await;
-        if graceful || exchange.reply.is_ok() {
-            return exchange;
+        if !grace.is_zero() {
+            return pending.within(grace.max(latency * 2)).await;
         }
-        self.exchange(&self.fence()).await;
+        // A second fence lets a reply that the first overtook catch up. On a slow server it is not worth its time.
+        if latency < GRACE && pending.within(Duration::ZERO).await.is_late() {
+            self.exchange(&self.fence()).await;
+        }
         pending.within(Duration::ZERO).await
     }
 

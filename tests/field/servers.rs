@@ -93,7 +93,7 @@ servers! {
     ts2: small("ts2", BOTH, &["version/unsupported-error"]) => over_stdio,
     ts2_http: small("ts2", BOTH, &[]) => over_http,
     py1: small("py1", LEGACY, &["jsonrpc/unknown-method", "logging/capability-declared"]) => over_stdio,
-    py1_http: small("py1", LEGACY, &["jsonrpc/unknown-method"]) => over_http,
+    py1_http: small("py1", LEGACY, &["jsonrpc/unknown-method", "jsonrpc/unreadable-id", "logging/capability-declared"]) => over_http,
     py2: small("py2", BOTH, &[]) => over_stdio,
     py2_http: small("py2", BOTH, &[]) => over_http,
     fastmcp: small("fastmcp", BOTH, &[]) => over_stdio,

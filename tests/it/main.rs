@@ -1,7 +1,7 @@
 //! The integration tests, which run the real binary.
 
-mod client;
 mod check;
+mod client;
 mod drift;
 mod lawful;
 mod support;

@@ -1,5 +1,7 @@
 //! A cancellation that crosses its answer.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use crate::{
@@ -24,7 +26,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
         }
         let cancel = json!({"requestId": finished.sent.message()["id"]});
         let cancel = Outgoing::notification(run.revision, "notifications/cancelled", cancel).faulty();
-        let provoked = session.provoke(&cancel, false).await;
+        let provoked = session.provoke(&cancel, Duration::ZERO).await;
         if provoked.is_late() || provoked.status().is_some() { session.exchange(&fence).await } else { provoked }
     });
     let exchange = race.await;

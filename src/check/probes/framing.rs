@@ -62,7 +62,7 @@ pub async fn judge_extremes(run: &Run<'_>, verdicts: &mut Verdicts) {
     let not_text = Outgoing { repeatable: true, ..Outgoing::raw(run.revision, &b"{\"text\": \"\xff\xfe\"}"[..]) };
     for outgoing in [padded("x".repeat(LARGE).into()), padded(nested), not_text] {
         let exchange = match session.stdio() {
-            Some(_) => run.line.alone(&outgoing, async |session| session.provoke(&outgoing, false).await).await,
+            Some(_) => run.line.provoke(&outgoing, Duration::ZERO).await,
             None => run.line.ask(&outgoing).await,
         };
         // The line reports a crash itself.

@@ -23,7 +23,7 @@ const CALL_BUDGET: usize = 2000;
 const LEAST_PER_TOOL: usize = 4;
 const MOST_PER_TOOL: usize = 100;
 /// Bad calls of one tool in flight at once. A crash or a hang ends the tool's turn after this many.
-const CALLS_AT_ONCE: usize = 4;
+const CALLS_AT_ONCE: usize = 8;
 
 const VALIDATED: &str = "tools/inputs-validated";
 const NOT_COERCED: &str = "tools/inputs-not-coerced";

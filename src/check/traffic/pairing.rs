@@ -34,7 +34,8 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
         match &frame.answers {
             Some(sent) if sent.intent == Intent::Faulty => {
                 owed = owed.saturating_sub(1);
-                let is_echo = sent.messages().iter().any(|asked| is_same_value(&asked["id"], id));
+                // A late reply may belong to an earlier message than the one that took it.
+                let is_echo = faulty_ids.contains(&id.to_string());
                 verdicts.require("jsonrpc/unreadable-id", id.is_null() || is_echo, frame, || {
                     format!("The error has the id {}, which the client never sent.", excerpt(id))
                 });
