@@ -1,0 +1,31 @@
+- { fires: tools/unknown-tool-refused, skip: [tool] }
+- { fires: tools/unknown-tool, when: { refusal: tool }, set: { reply/error/code: -32603 } }
+- { fires: tools/malformed-call, when: { method: tools/call, refusal: params }, set: { reply/error/code: -32603 } }
+- fires: tools/listed-callable
+  when: { name: list_harbours }
+  set: { before: [], reply/result: $remove, reply/error: { code: -32602, message: "Unknown tool: list_harbours" } }
+- fires: tools/valid-call-accepted
+  when: { name: get_tide, refusal: null, message/params/arguments/days: null }
+  set: { reply/result/isError: true, reply/result/content/0/text: "Missing required argument: days" }
+- { fires: tools/inputs-validated, skip: [arguments] }
+- fires: tools/inputs-validated
+  in: 2025-06-18
+  when: { message/params/arguments/days: 8 }
+  set: &accept { reply/error: $remove, reply/result: { content: [{ type: text, text: High. }], structuredContent: { metres: 1 } } }
+- { fires: tools/inputs-not-coerced, in: 2025-06-18, when: { message/params/arguments/days: ["1", "2", 1.5, 2.5] }, set: *accept }
+- { fires: tools/refusal-flagged, when: &bad { refusal: arguments }, set: { reply/result/isError: false, reply/result/content/0/text: "Error: bad arguments" } }
+- { fires: tools/invalid-arguments, in: 2025-06-18, when: *bad, set: { reply/error/code: -32603 } }
+- fires: tools/invalid-arguments-channel
+  when: *bad
+  set: { reply/result: $remove, reply/error: { code: -32602, message: The arguments do not fit the schema. } }
+- fires: tools/failure-in-result
+  when: { name: list_harbours, refusal: null }
+  set: { reply/result: $remove, reply/error: { code: -32603, message: The register of harbours is closed today. } }
+- { fires: tools/failure-flagged, world: { results/list_harbours: { content: [{ type: text, text: '{"success":false}' }] } } }
+- { fires: tools/output-schema-honoured, world: { results/get_tide/structuredContent/metres: high } }
+- { fires: tools/output-schema-honoured, in: 2025-06-18, world: { results/get_tide/structuredContent: $remove } }
+- { fires: tools/structured-text-copy, world: { results/get_tide/content: [] } }
+- fires: tools/embedded-needs-resources
+  world:
+    capabilities/resources: $remove
+    results/list_harbours/content: [{ type: resource, resource: { uri: "harbour://all", text: North and south. } }]

@@ -1,0 +1,133 @@
+# Servers that are unusual, but do nothing wrong. `also` lists the warnings that they may earn.
+- { about: unbent, in: &all [2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25, 2026-07-28], args: &every [--protocol, all] }
+- { about: unbent over HTTP, http: true, in: *all, args: *every }
+- { about: only 2024-11-05, in: 2024-11-05 }
+- { about: only 2025-03-26, in: 2025-03-26, http: true }
+- { about: only 2025-06-18, in: 2025-06-18 }
+- { about: only 2025-11-25, in: 2025-11-25, http: true }
+- { about: only 2026-07-28, http: true }
+- { about: offers nothing, in: &both [2025-11-25, 2026-07-28], world: { capabilities: {} } }
+- { about: empty lists, in: *both, http: true, world: { tools: [], resources: [], resourceTemplates: [], prompts: [] } }
+
+# Pace and framing
+- { about: slow, in: *both, set: { delay: 60 } }
+- { about: serial and slow, in: *both, world: { serial: true }, set: { delay: 30 } }
+- { about: slow to start, in: *both, world: { serial: true }, nth: 1, set: { delay: 1500 } }
+- { about: errors come later than results, in: *both, when: { refusal: [parse, envelope] }, set: { delay: 40 } }
+- { about: errors come much later than results, when: { refusal: [parse, envelope] }, set: { delay: 400 } }
+- { about: CRLF and dribbled bytes, in: *both, world: &ragged { newline: "\r\n", dribble: true } }
+- { about: CRLF and dribbled events, in: *both, http: true, world: *ragged }
+- { about: events that end in CR, http: true, world: { newline: "\r" } }
+- { about: streams of indented JSON, in: *both, http: true, when: { status: 200, reply: "*" }, set: { stream: true, pretty: true } }
+- { about: a tool that takes seconds, in: *both, when: &harbours { name: list_harbours, refusal: null }, set: &long { before/-: { pause: 3000 } } }
+- { about: a tool that takes seconds over HTTP, in: *both, http: true, when: *harbours, set: *long }
+- { about: a tool that blocks the server, in: *both, world: { serial: true }, when: *harbours, set: *long }
+
+# The era probe
+- { about: ignores the era probe, in: 2025-06-18, when: &probe { method: server/discover }, set: { reply: null }, also: &probed [lifecycle/era-probe] }
+- { about: answers the era probe late, in: 2025-06-18, when: *probe, set: { delay: 1500 }, also: *probed }
+- { about: dies of the era probe, in: 2025-06-18, when: *probe, set: { crash: true }, also: *probed }
+- { about: refuses the era probe as bad params, in: 2025-11-25, when: *probe, set: { reply/error/code: -32602 } }
+- { about: names only its modern version, in: *both, when: { reply/result/supportedVersions: "*" }, set: { reply/result/supportedVersions: [2026-07-28] } }
+- about: refuses unknown versions in initialize
+  in: 2025-11-25
+  when: { message/params/protocolVersion: [2099-01-01, 1999-01-01] }
+  set: { reply/result: $remove, reply/error: { code: -32602, message: This version is not spoken here. } }
+
+# Refusals
+- { about: no id on unreadable input, in: *both, when: { refusal: [parse, envelope] }, set: { reply/id: $remove } }
+- { about: null ids on malformed input, in: *both, when: { refusal: envelope }, set: { reply/id: null } }
+- { about: missing _meta is a header mismatch, http: true, when: { refusal: meta }, set: { reply/error/code: -32020 } }
+- about: bare 4xx bodies
+  in: 2025-11-25
+  http: true
+  when: { status: [400, 403, 404] }
+  set: { reply: Refused., headers/content-type: text/plain }
+  also: [jsonrpc/parse-error, jsonrpc/invalid-request, jsonrpc/invalid-params, tools/malformed-call]
+- { about: 429 once, in: *both, http: true, when: { method: tools/list }, nth: 2, set: &busy { status: 429, before: [], reply: Slow down., headers/retry-after: "0" } }
+- { about: 429 on the first message, http: true, nth: 1, set: *busy }
+- { about: 429 on initialize, in: 2025-11-25, http: true, when: { method: initialize }, nth: 1, set: *busy }
+- { about: 429 on a call, http: true, when: { name: get_tide }, nth: 1, set: *busy }
+- { about: 429 on a GET, in: 2025-11-25, http: true, when: { http/verb: GET }, set: { open: false, status: 429, headers/retry-after: "0" } }
+- about: no resource templates
+  in: *both
+  when: { method: resources/templates/list }
+  set: { reply/result: $remove, reply/error: { code: -32601, message: No such method. } }
+- about: a tool that always fails
+  in: *both
+  world: { results/get_tide: { isError: true, content: [{ type: text, text: The gauge is out of order; try tomorrow. }] } }
+
+# Sessions and streams
+- { about: no sessions, in: 2025-11-25, http: true, world: { sessionId: null } }
+- { about: no DELETE, in: 2025-11-25, http: true, when: { http/verb: DELETE }, set: { status: 405 } }
+- { about: no GET, in: 2025-11-25, http: true, when: { http/verb: GET }, set: { status: 405, open: false, resumes: null } }
+- { about: 400 for an invented session, in: 2025-11-25, http: true, when: { session: mcproof-no-such-session }, set: { status: 400 } }
+- { about: a charset, in: *both, http: true, when: { method: tools/list }, set: { headers/content-type: Application/JSON; charset=utf-8 } }
+- { about: streams that have to be resumed, in: 2025-11-25, http: true, when: { method: tools/call }, set: { retry: 5, before/-: { disconnect: true } } }
+- { about: a call that outlives its connection, in: 2025-11-25, http: true, when: *harbours, set: { before/-: { pause: 200 } } }
+- { about: pings the client, in: 2025-11-25, when: { method: tools/call }, set: { before/-: { id: $/message/id, method: ping } } }
+- { about: pings the client over HTTP, in: 2025-11-25, http: true, when: { name: get_tide }, set: { before/-: { id: $/message/id, method: ping } } }
+- about: logs unasked
+  in: 2025-06-18
+  when: { method: [initialize, tools/list], refusal: null }
+  set: { after/-: { method: notifications/message, params: { level: emergency, data: { started: true } } } }
+- { about: acknowledges nothing, when: &listen { method: subscriptions/listen }, set: { before/0/params/notifications: {} } }
+- about: ends a subscription with a result
+  http: true
+  when: *listen
+  set:
+    open: false
+    reply:
+      jsonrpc: "2.0"
+      id: $/message/id
+      result:
+        resultType: complete
+        _meta: { io.modelcontextprotocol/subscriptionId: $/message/id, io.modelcontextprotocol/serverInfo: { name: office, version: "1" } }
+- about: ends a subscription with a cancellation
+  when: *listen
+  set: { open: false, after/-: { method: notifications/cancelled, params: { requestId: $/message/id, _meta: $/before/0/params/_meta } } }
+
+# Catalogs
+- { about: one item a page, in: *both, world: { pageSize: 1 } }
+- about: an empty cursor
+  bends:
+    - { when: { reply/result/nextCursor: from-3 }, set: { reply/result/nextCursor: "" } }
+    - when: { message/params/cursor: "" }
+      set:
+        reply/error: $remove
+        reply/result:
+          { tools: [], resultType: complete, ttlMs: 0, cacheScope: public, _meta: { io.modelcontextprotocol/serverInfo: { name: office, version: "1" } } }
+- { about: unknown members, in: *both, world: { tools/0/colour: blue, capabilities/weather: {} }, when: { reply/result/content: "*" }, set: { reply/result/mood: fair } }
+- about: a list of tools that changes, and says so
+  in: 2025-11-25
+  bends: &changing
+    - when: { name: get_tide }
+      nth: 1
+      world: { tools/3/description: Gives up a berth for the season. }
+      set: { before/-: { announce: { method: notifications/tools/list_changed } } }
+  also: [catalog/unchanged-by-calls]
+- { about: a list of tools that changes for everyone, http: true, bends: *changing, also: [catalog/unchanged-by-calls] }
+- about: resources that change, and say so
+  in: *both
+  http: true
+  bends:
+    - when: { name: get_tide }
+      world: { text: A gale is coming., resources/1/description: What a week at a berth costs. }
+      set:
+        after:
+          - announce: { method: notifications/resources/list_changed }
+          - announce: { method: notifications/resources/updated, params: { uri: "harbour://notices" } }
+- { about: asks only for its state back, world: { questions/find_route: { needs: {}, requests: {} } }, when: { name: find_route, message/params/requestState: null, refusal: null }, set: { reply/result/resultType: input_required, reply/result/requestState: again, reply/result/content: $remove }, skip: [state-seal, state-arguments], also: [mrtr/state-integrity] }
+- { about: asks for roots, world: { questions/find_route: { needs: { roots: {} }, requests: { charts: { method: roots/list } } } } }
+- about: structured output that is no object
+  world: { tools/0/outputSchema: { type: number }, results/get_tide: { content: [{ type: text, text: Four metres. }], structuredContent: 4 } }
+- about: 500 tools
+  world:
+    pageSize: 100
+    tools:
+      $times: 500
+      of:
+        name: get_depth_COUNT
+        description: Gives the depth of water at buoy COUNT.
+        annotations: { readOnlyHint: true, openWorldHint: false }
+        inputSchema: { type: object, properties: {}, additionalProperties: false }
