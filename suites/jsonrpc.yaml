@@ -117,6 +117,7 @@ checks:
     fix: Validate params before you use them, and report what is wrong with -32602 rather than as an internal error.
     spec: basic/index#error-responses
     covers: [jsonrpc/invalid-params]
+    after: [resources/list-answered, resources/read-answered, prompts/list-answered, prompts/get-answered]
     exchanges:
       - about: A request whose params are a string
         send: { params: text }

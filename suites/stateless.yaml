@@ -40,6 +40,7 @@ checks:
     fix: Put the supported versions in the error. It is all that an older client can show its user.
     spec: basic/versioning#backward-compatibility-with-initialization-based-versions
     covers: [version/initialize-refusal-names-versions]
+    after: [version/unsupported-error]
     judge: stateless
 
   - id: version/dual-era-routing

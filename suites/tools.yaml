@@ -28,7 +28,7 @@ checks:
     fix: Answer with a JSON-RPC error. `isError` is for a tool that ran and failed.
     spec: server/tools#error-handling
     covers: [tools/unknown-tool]
-    after: [tools/unknown-tool-refused]
+    after: [tools/unknown-tool-refused, tools/list-answered]
     exchanges:
       - { <<: *unknown_tool, expect: [{ error: -32602 }] }
 
@@ -38,7 +38,7 @@ checks:
     fix: Validate the request's params before you look for the tool.
     spec: server/tools#error-handling
     covers: [tools/malformed-call]
-    after: [tools/unknown-tool-refused]
+    after: [tools/unknown-tool-refused, tools/list-answered, http/param-header-not-demanded]
     judge: strictness
     exchanges:
       - { <<: *no_name, expect: [{ error: -32602 }, { error: -32600 }, { status: 400, error: -32020 }] }
@@ -104,6 +104,7 @@ checks:
     fix: "Catch the failure, and return its explanation with `isError: true`, so that the model can react."
     spec: server/tools#error-handling
     covers: [tools/failure-in-result]
+    after: [http/param-header-not-demanded]
     judge: calls
 
   - id: tools/failure-flagged

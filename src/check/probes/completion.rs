@@ -30,6 +30,12 @@ fn requests(catalog: &Catalog) -> Vec<Value> {
 }
 
 pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
+    if !run.session().hello.capabilities.is_object() {
+        let checks = ["completion/capability-declared", "completion/unsupported"];
+        return checks
+            .into_iter()
+            .for_each(|check| verdicts.skip(check, "the server's capabilities could not be read"));
+    }
     let complete = |params| run.ask("completion/complete", params);
     let unknown = complete(params(&json!({"type": "ref/prompt", "name": NO_SUCH_NAME}), "topic"));
     let (known, unknown) = tokio::join!(join_all(requests(run.catalog()).into_iter().map(complete)), unknown);
@@ -39,7 +45,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
         let suggests = |exchange: &&Exchange| {
             exchange.result().is_some_and(|result| result["completion"]["values"].get(0).is_some())
         };
-        let offering = known.iter().find(suggests).filter(|_| run.session().hello.capabilities.is_object());
+        let offering = known.iter().find(suggests);
         let finding = offering
             .map(|exchange| Finding::of(exchange, "The server suggests values, but does not declare `completions`."));
         verdicts.judge("completion/capability-declared", finding);
