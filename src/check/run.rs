@@ -88,6 +88,14 @@ impl Run<'_> {
         self.listings().iter().filter_map(|listing| listing.pages[0].duration()).min().unwrap_or_default()
     }
 
+    /// Waits until a process that has just started is as old as the run's own, which may have changed with age alone.
+    pub async fn let_age(&self) {
+        let session = self.session();
+        if session.stdio().is_some() {
+            tokio::time::sleep(session.hello.exchange.sent.at.elapsed().min(self.server.options.timeout)).await;
+        }
+    }
+
     pub fn is_dual_era(&self) -> bool {
         matches!(self.legacy_side, Some(LegacySide::Present(_)))
     }

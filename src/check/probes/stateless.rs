@@ -121,7 +121,12 @@ async fn compare_lists(run: &Run<'_>, second: &Session, verdicts: &mut Verdicts)
                 Finding::unexpected("A cursor from another connection", &exchange, "the next page").rerun_by_check()
             });
         }
-        let other = second.listing(section).await;
+        let mut other = second.listing(section).await;
+        let may_change = section != Section::Resources && run.declares(&format!("{}/listChanged", spelling.capability));
+        if may_change && difference(section, &listing.items, &other.items).is_some() {
+            run.let_age().await;
+            other = second.listing(section).await;
+        }
         if other.stop.is_some() {
             continue;
         }

@@ -182,7 +182,12 @@ async fn judge_change(run: &Run<'_>, later: &Listing, is_listening: bool, verdic
     }
     // A list may change with time, but then a new connection sees the change too.
     let fresh = match run.server.start(run.revision).await {
-        Ok(session) => session.list(section).await.ok(),
+        Ok(session) => {
+            if is_announced && !is_volatile {
+                run.let_age().await;
+            }
+            session.list(section).await.ok()
+        }
         Err(_) => None,
     };
     let is_own_process = run.session().stdio().is_some();
