@@ -151,6 +151,8 @@ impl Record {
         let (page, anchor) = self.spec.split_at(self.spec.find('#').unwrap_or(self.spec.len()));
         let (revision, page) = match page {
             "schema" => (revision.max(Revision::V2025_06_18), page.into()),
+            "basic/index" if revision == Revision::V2024_11_05 => (revision, "basic/messages".into()),
+            "basic/lifecycle" if revision.is_modern() => (revision, "basic/versioning".into()),
             _ if revision.is_modern() => (revision, page.into()),
             _ if page.starts_with("basic/transports/") => (revision, "basic/transports".into()),
             _ => (revision, page.replace("basic/patterns/", "basic/utilities/")),
