@@ -14,7 +14,7 @@
 - { about: serial and slow, in: *both, world: { serial: true }, set: { delay: 30 } }
 - { about: slow to start, in: *both, world: { serial: true }, nth: 1, set: { delay: 1500 } }
 - { about: errors come later than results, in: *both, when: { refusal: [parse, envelope] }, set: { delay: 40 } }
-- { about: errors come much later than results, when: { refusal: [parse, envelope] }, set: { delay: 400 } }
+- { about: errors come much later than results, when: { refusal: [parse, envelope, params] }, set: { delay: 200 } }
 - { about: CRLF and dribbled bytes, in: *both, world: &ragged { newline: "\r\n", dribble: true } }
 - { about: CRLF and dribbled events, in: *both, http: true, world: *ragged }
 - { about: events that end in CR, http: true, world: { newline: "\r" } }
@@ -43,7 +43,7 @@
   http: true
   when: { status: [400, 403, 404] }
   set: { reply: Refused., headers/content-type: text/plain }
-  also: [jsonrpc/parse-error, jsonrpc/invalid-request, jsonrpc/invalid-params, tools/malformed-call]
+  also: [jsonrpc/parse-error, jsonrpc/invalid-request, jsonrpc/invalid-params, tools/malformed-call, completion/bad-params]
 - { about: 429 once, in: *both, http: true, when: { method: tools/list }, nth: 2, set: &busy { status: 429, before: [], reply: Slow down., headers/retry-after: "0" } }
 - { about: 429 on the first message, http: true, nth: 1, set: *busy }
 - { about: 429 on initialize, in: 2025-11-25, http: true, when: { method: initialize }, nth: 1, set: *busy }
@@ -129,5 +129,90 @@
       of:
         name: get_depth_COUNT
         description: Gives the depth of water at buoy COUNT.
-        annotations: { readOnlyHint: true, openWorldHint: false }
-        inputSchema: { type: object, properties: {}, additionalProperties: false }
+        annotations: &reads { readOnlyHint: true, openWorldHint: false }
+        inputSchema: &closed { type: object, properties: {}, additionalProperties: false }
+- about: adds a tool soon after it starts, and says so
+  bends:
+    - { when: *harbours, nth: 1, set: { before/-: { pause: 1500 } } }
+    - nth: 1
+      set:
+        after:
+          - pause: 1000
+          - world: { tools/-: { name: get_wind, description: Gives the force of the wind., annotations: *reads, inputSchema: *closed } }
+          - announce: { method: notifications/tools/list_changed }
+  also: [catalog/unchanged-by-calls]
+
+# Tools
+- about: a tool that runs only as a task
+  in: 2025-11-25
+  world: { capabilities/tasks/requests/tools/call: {}, tools/1/execution/taskSupport: required }
+  when: *harbours
+  set: { before: [], reply/result: $remove, reply/error: { code: -32601, message: This tool runs only as a task. } }
+- about: a tool that sends the user to a web page
+  in: 2025-11-25
+  when: *harbours
+  set:
+    reply/result: $remove
+    reply/error:
+      code: -32042
+      message: Sign in to the register first.
+      data: { elicitations: [{ mode: url, elicitationId: a, message: Sign in., url: "https://example.com/in" }] }
+- about: a tool that finds nothing for made-up values
+  in: *both
+  world:
+    tools/1/inputSchema/properties/coast: { type: string, description: The stretch of coast to list. }
+    tools/1/inputSchema/required: [coast]
+    results/list_harbours: { isError: true, content: [{ type: text, text: That coast was not found. }] }
+- about: a tool whose service wants a key
+  in: *both
+  world: { results/list_harbours: { isError: true, content: [{ type: text, text: An API key is required to reach the register. }] } }
+- about: a tool with a rule that its schema cannot state
+  when: { name: get_tide, refusal: null, message/params/arguments/days: null }
+  set: { reply/result/isError: true, reply/result/content/0/text: The north gauge needs days while it is under repair. }
+- about: a tool that reports on errors
+  world:
+    results/list_harbours/content: [{ type: text, text: "Errors in the register: none. Failed inspections: 0." }]
+- about: answers with every kind of content
+  in: *both
+  world:
+    results/list_harbours/content:
+      - { type: text, text: "", annotations: { audience: [], priority: 0 } }
+      - { type: text, text: "Pilot \U0001F469\u200D\u2708\uFE0F says: می\u200Cخواهم\tok\r\n" }
+      - { type: image, data: "", mimeType: image/svg+xml }
+      - { type: audio, data: AAAA, mimeType: "audio/ogg; codecs=opus" }
+      - { type: resource_link, uri: "urn:harbour:pilot", name: pilot }
+      - { type: resource, resource: { uri: "file:///charts/a%20b.bin", blob: AA== } }
+- { about: an empty result, in: *both, world: { results/list_harbours: { content: [], isError: false } } }
+- about: progress in fractions and with no total
+  when: { before/0/method: notifications/progress }
+  set: { before/0/params/progress: 0, before/1/params/progress: 0.25, before/0/params/total: $remove, before/1/params/total: $remove }
+- about: a parameter whose schema is true
+  world: { tools/0/inputSchema/properties/harbour: true, tools/0/inputSchema/required: [] }
+  also: [design/parameters-described, design/parameters-typed]
+
+# The rest
+- { about: a batch answered in pieces, in: 2025-03-26, when: &batch { reply/1: "*" }, set: &pieces { before: [$/reply/1], reply: $/reply/0 } }
+- { about: a batch answered on a stream, in: 2025-03-26, http: true, when: *batch, set: *pieces }
+- about: refuses notifications that it does not know
+  in: *both
+  http: true
+  when: { method: [notifications/mcproof/no_such_notification, tools/list], message/id: null }
+  set: { status: 400 }
+- { about: redirects once, http: true, when: { method: prompts/list }, nth: 1, set: { status: 307, reply: null, headers/location: /mcp/ } }
+- { about: ends its GET stream at once, in: 2025-11-25, http: true, when: { http/verb: GET }, set: { open: false, stream: true, retry: 1000 } }
+- about: refuses a second initialize
+  in: 2025-11-25
+  when: { method: initialize }
+  nth: 2
+  set: { reply/result: $remove, reply/error: { code: -32600, message: The session has begun. } }
+- { about: private lists, when: { reply/result/ttlMs: "*" }, set: { reply/result/ttlMs: 86400000, reply/result/cacheScope: private } }
+- about: declines subscriptions that it never promised
+  world: { capabilities: { tools: {} } }
+  when: *listen
+  set: { open: false, before: [], reply: { jsonrpc: "2.0", id: $/message/id, error: { code: -32601, message: No such method. } } }
+- { about: a public server that trusts every origin, in: *both, http: true, host: mcp.example, skip: [origin], also: [http/authenticates] }
+- { about: 429 on a faulty message, in: *both, http: true, when: { refusal: parse }, set: *busy }
+- { about: 429 on a subscription, http: true, when: *listen, nth: 1, set: { open: false, status: 429, before: [], headers/retry-after: "0" } }
+- { about: 429 on a notification, in: 2025-11-25, http: true, when: { method: notifications/initialized }, nth: 1, set: *busy }
+- { about: a resource that needs more rights, in: *both, http: true, when: { name: "harbour://fees" }, set: { status: 403, reply: Forbidden. } }
+- { about: refuses large bodies, in: *both, http: true, when: { message/params/_meta/dev.mcproof~1padding: "*" }, set: { status: 413, reply: Too large. } }

@@ -18,12 +18,14 @@
     tools/0/inputSchema/properties/harbour/examples: [east]
 - fires: [design/enums-valid, design/schema-satisfiable, design/patterns-portable]
   world:
-    tools/3/inputSchema/properties/number/enum: [1, two]
+    tools/0/inputSchema/properties/harbour/enum/-: 3
     tools/3/inputSchema/properties/length: { type: integer, minimum: 9, maximum: 3, description: Length of the boat. }
     tools/3/inputSchema/properties/owner: { type: string, pattern: "(?P<name>[a-z]+)", description: Who holds it now. }
 - { fires: design/refs-local, world: { tools/3/outputSchema: { $ref: "https://example.com/mooring.json" } } }
 - { fires: design/dialect-known, world: { tools/3/outputSchema: { $schema: "https://example.com/dialect", type: object } } }
-- { fires: design/schema-size, world: { tools/3/outputSchema/anyOf: { $times: 12000, of: {} } } }
+- fires: design/schema-size
+  world: { tools/3/outputSchema: { properties: { NAME: {} } } }
+  set: { respell: { NAME: { $times: 3000, of: x, joined: "" } } }
 - fires: [design/annotations-present, design/annotations-consistent, design/annotations-plausible]
   world:
     tools/1/annotations: $remove

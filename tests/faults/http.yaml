@@ -14,13 +14,13 @@
   http: true
   when: { name: write_logbook }
   set: { stream: true, reply: null }
+  also: [jsonrpc/request-answered]
 - { fires: http/stream-ends-after-response, http: true, when: { method: prompts/list }, set: { open: true } }
 - fires: http/stream-messages-related
   http: true
   bends:
-    - { when: &works { before/0/method: notifications/progress }, world: { notes/progress: $/before/0 } }
-    - { when: { method: prompts/list, notes/progress: "*" }, set: { before/-: $/notes/progress } }
-    - { when: *works, set: { before: [] } }
+    - { when: &works { before/0/method: notifications/progress }, set: { before: [] }, world: { notes/progress: $/before/0 } }
+    - &leak { when: { method: prompts/list, notes/progress: "*" }, set: { before/-: $/notes/progress } }
 - fires: http/get-stream-or-405
   http: true
   in: 2025-11-25
@@ -72,7 +72,7 @@
   http: true
   bends:
     - { when: *slow-call, set: { before: [{ pause: 60000 }] }, world: { notes/progress: $/before/0 } }
-    - { when: { method: prompts/list, notes/progress: "*" }, set: { before/-: $/notes/progress } }
+    - *leak
 - { fires: http/get-delete-405, http: true, when: { refusal: verb }, set: { status: 404 } }
 - fires: http/legacy-headers-ignored
   http: true

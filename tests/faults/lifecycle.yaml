@@ -1,7 +1,7 @@
 - fires: lifecycle/version-echoed
-  in: [2025-06-18, 2025-11-25]
-  when: { message/params/protocolVersion: 2025-11-25 }
-  set: { reply/result/protocolVersion: 2025-06-18 }
+  in: [2024-11-05, 2025-06-18]
+  when: { message/params/protocolVersion: [2025-06-18, 2025-11-25] }
+  set: { reply/result/protocolVersion: 2024-11-05 }
 - fires: lifecycle/version-counter-offer
   in: 2025-11-25
   when: { method: initialize }

@@ -21,6 +21,8 @@ fn each_fault_raises_its_check_and_no_other() {
 fn each_check_has_a_fault() {
     let (faults, explained) = (faults(), json_of(&mcproof(&["explain", "--format", "json"]).output().unwrap()));
     let ids = explained["checks"].as_array().unwrap().iter().map(|check| check["id"].as_str().unwrap());
+    // These judge a server against the user's own files, so no fault of the mock alone raises them.
+    let ids = ids.filter(|id| !id.starts_with("drift/"));
     let untested: Vec<_> =
         ids.filter(|id| !faults.iter().any(|case| case.fires.0.iter().any(|fired| fired == id))).collect();
     assert!(untested.is_empty(), "add a case to tests/faults for each of {untested:?}");

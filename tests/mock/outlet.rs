@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     scene::Scene,
+    script::edit,
     server::{Server, Shared, items, reserved},
 };
 
@@ -66,6 +67,8 @@ impl Running {
                 sleep(Duration::from_millis(pause)).await;
             } else if step["disconnect"] == true {
                 self.disconnect();
+            } else if let Some(edits) = step["world"].as_object() {
+                edit(&mut server.lock().world, edits, &Value::Null);
             } else {
                 server.lock().deliver(self, step);
             }

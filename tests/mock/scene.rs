@@ -31,6 +31,7 @@ pub struct Scene {
     /// - `{announce: NOTIFICATION}`, to the listeners that are due it
     /// - `{aside: MESSAGE}`, to the first GET stream or subscription, due or not
     /// - `{to: METHOD, aside: MESSAGE}`, to the stream of another running request
+    /// - `{world: EDITS}`, for a change that comes with time
     /// - `{disconnect: true}`, which closes the event stream and leaves the rest to a resumption
     pub before: Vec<Value>,
     /// Null is silence, and a string is sent as it is.
