@@ -81,6 +81,14 @@ pub fn blames_schema(words: &str) -> bool {
     PHRASES.is_match(words.get(..2000).unwrap_or(words))
 }
 
+/// Whether what `words` call missing or required is something that the server needs, rather than an argument.
+fn blames_access(words: &str) -> bool {
+    let words = words.to_lowercase().replace(['_', '-'], " ");
+    let needs =
+        ["api key", "access token", "authenticat", "authoriz", "credential", "environment variable", "login is"];
+    needs.iter().any(|need| words.contains(need))
+}
+
 fn is_unknown_tool(exchange: &Exchange, name: &str) -> bool {
     let words = words_of(exchange.response()).to_lowercase().replace(['\'', '"', '`', ':'], "");
     let name = name.to_lowercase();
@@ -212,7 +220,7 @@ fn judge_answer(run: &Run, exercise: &Exercise, output: Option<&Schema>, exchang
         return;
     }
     let words = words_of(exchange.response());
-    let is_refused_as_invalid = exchange.is_refusal() && blames_schema(&words);
+    let is_refused_as_invalid = exchange.is_refusal() && blames_schema(&words) && !blames_access(&words);
     judge(
         "tools/valid-call-accepted",
         is_refused_as_invalid
