@@ -120,7 +120,12 @@ impl Finding {
     pub fn of(exchange: &Exchange, message: impl Into<String>) -> Self {
         let finding = Self::after(&exchange.sent, message);
         let evidence = match &exchange.reply {
-            Ok(frame) => return finding.showing(Evidence::received(frame)),
+            Ok(frame) => {
+                // An error with no readable code is wrong in its shape, not in its choice of code.
+                let is_misshapen = exchange.error().is_some() && exchange.code().is_none();
+                let yields_to = is_misshapen.then_some("jsonrpc/error-shape");
+                return Self { yields_to, ..finding.showing(Evidence::received(frame)) };
+            }
             Err(Failure::Exited { stderr, .. }) if !stderr.is_empty() => {
                 Some(Evidence::new(Direction::Stderr, stderr[stderr.len().saturating_sub(3)..].join("\n")))
             }
@@ -150,7 +155,9 @@ impl Finding {
 pub fn is_unanswered(exchange: &Exchange) -> bool {
     let is_request = exchange.sent.intent == Intent::Valid && exchange.sent.message().get("id").is_some();
     let is_missing = matches!(exchange.reply, Err(Failure::TimedOut { .. } | Failure::Http { .. }));
-    is_request && is_missing && !exchange.is_refusal() && !exchange.is_turned_away()
+    // A subscription is owed an acknowledgement, and a response only when it ends.
+    let is_subscription = exchange.sent.method() == Some("subscriptions/listen");
+    is_request && !is_subscription && is_missing && !exchange.is_refusal() && !exchange.is_turned_away()
 }
 
 /// Why an exchange says nothing about the server's conformance, if that is so.

@@ -6,7 +6,10 @@ use serde_json::Value;
 
 use super::Traffic;
 use crate::{
-    check::verdict::{Finding, Verdicts},
+    check::{
+        evidence::NO_CRASH,
+        verdict::{Finding, Verdicts},
+    },
     client::meta,
     text::excerpt,
     wire::{Direction, Frame},
@@ -75,6 +78,7 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
         if is_orderly || has_error || listen.stream().is_some_and(|stream| stream.ended) {
             let finding =
                 Finding::after(listen, "The server ended the subscription with neither a result nor a cancellation.");
+            let finding = Finding { yields_to: Some(NO_CRASH), ..finding };
             verdicts.judge("subscriptions/graceful-result", (!is_orderly).then_some(finding));
         }
     }
