@@ -33,6 +33,8 @@ struct Waiter {
 #[derive(Default)]
 pub struct State {
     waiters: VecDeque<Waiter>,
+    /// The ids of the latest valid requests that got their response.
+    answered: VecDeque<Value>,
     pub transcript: Transcript,
     pub revision: Option<Revision>,
     pub ended: Option<Failure>,
@@ -71,7 +73,8 @@ impl State {
             frame.messages().iter().any(asked)
         };
         // The server may be unable to read the id of a faulty message, or of one from another era.
-        let faulty = |waiter: &Waiter| waiter.sent.intent == Intent::Faulty && !waiter.reply.is_closed();
+        let is_repeat = frame.message().get("result").is_some() && self.answered.contains(&frame.message()["id"]);
+        let faulty = |waiter: &Waiter| !is_repeat && waiter.sent.intent == Intent::Faulty && !waiter.reply.is_closed();
         let probe = |waiter: &Waiter| waiter.sent.intent == Intent::EraProbe && frame.message()["id"].is_null();
         let waiters = || self.waiters.iter();
         waiters().rposition(by_id).or_else(|| waiters().rposition(faulty)).or_else(|| waiters().position(probe))
@@ -163,6 +166,10 @@ impl Receiver for Router {
             state.waiters.remove(index)
         });
         frame.answers = waiter.as_ref().map(|waiter| waiter.sent.clone());
+        if let Some(sent) = frame.answers.as_ref().filter(|sent| sent.intent == Intent::Valid) {
+            state.answered.truncate(OPEN_REQUESTS_KEPT);
+            state.answered.push_front(sent.message()["id"].clone());
+        }
         let frame = Arc::new(frame);
         self.record(&mut state, &frame);
         match waiter {
