@@ -22,7 +22,8 @@
     tools/3/inputSchema/properties/length: { type: integer, minimum: 9, maximum: 3, description: Length of the boat. }
     tools/3/inputSchema/properties/owner: { type: string, pattern: "(?P<name>[a-z]+)", description: Who holds it now. }
 - { fires: design/refs-local, world: { tools/3/outputSchema: { $ref: "https://example.com/mooring.json" } } }
-- { fires: design/dialect-known, world: { tools/3/outputSchema: { $schema: "https://example.com/dialect", type: object } } }
+- fires: design/dialect-known
+  world: { tools/3/outputSchema: { $schema: "https://example.com/dialect", type: object } }
 - fires: design/schema-size
   world: { tools/3/outputSchema: { properties: { NAME: {} } } }
   set: { respell: { NAME: { $times: 3000, of: x, joined: "" } } }

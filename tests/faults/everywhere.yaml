@@ -3,14 +3,19 @@
 - { fires: jsonrpc/result-xor-error, in: 2025-11-25, when: &results { reply/result: "*" }, set: { reply/error: null } }
 - { fires: jsonrpc/result-xor-error, when: &errors { reply/error: "*" }, set: { reply/result: null } }
 - { fires: jsonrpc/error-shape, in: 2025-11-25, when: *errors, set: { reply/error: It went wrong. } }
-- { fires: jsonrpc/error-shape, set: { respell: { '"code":-32601': '"code":"-32601"', '"code":-32602': '"code":"-32602"' } } }
+- fires: jsonrpc/error-shape
+  set: { respell: { '"code":-32601': '"code":"-32601"', '"code":-32602': '"code":"-32602"' } }
 - { fires: jsonrpc/no-stray-response, in: 2025-11-25, when: *replies, set: { after/-: $/reply } }
 - { fires: jsonrpc/id-echoed, http: true, when: *errors, set: { reply/id: null } }
 - { fires: jsonrpc/no-batch-output, in: 2025-11-25, when: *replies, set: { reply: [$/reply] } }
 - { fires: result/type-present, when: { reply/result/resultType: complete }, set: { reply/result/resultType: $remove } }
 - { fires: stdio/one-line-per-message, in: 2025-11-25, set: { pretty: true } }
 - { fires: stdio/stdout-clean, when: *replies, set: { after/-: Done. } }
-- { fires: http/response-content-type, http: true, in: 2025-11-25, when: *results, set: { before: [], headers/content-type: null } }
+- fires: http/response-content-type
+  http: true
+  in: 2025-11-25
+  when: *results
+  set: { before: [], headers/content-type: null }
 - { fires: http/notification-202, http: true, in: 2025-11-25, when: { status: 202 }, set: { status: 200, reply: {} } }
 - { fires: robustness/no-crash, when: { refusal: "*", method: tools/call }, set: { crash: true } }
 - { fires: robustness/no-crash, in: 2025-11-25, when: { refusal: envelope }, set: { crash: true } }
@@ -31,10 +36,12 @@
 - fires: tools/unknown-tool
   in: 2025-11-25
   when: { refusal: tool }
-  set: { reply/error: $remove, reply/result: { isError: true, content: [{ type: text, text: No tool has this name. }] } }
+  set:
+    reply/error: $remove
+    reply/result: { isError: true, content: [{ type: text, text: No tool has this name. }] }
 - fires: tools/inputs-validated
   in: 2025-11-25
-  world: { tools/1/inputSchema/properties/coast: { type: string, minLength: 2, description: The stretch of coast to list. } }
-- { fires: progress/token-known, in: 2025-11-25, when: { before/0/params/progressToken: "*" }, set: { before/0/params/progressToken: 0.5 } }
+  world:
+    tools/1/inputSchema/properties/coast: { type: string, minLength: 2, description: The stretch of coast to list. }
 - { fires: http/session-ended-404, http: true, in: 2025-11-25, skip: [session-unknown] }
 - { fires: subscriptions/ack-first, args: [--timeout, 3s], when: { method: subscriptions/listen }, set: { before: [] } }

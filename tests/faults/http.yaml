@@ -3,7 +3,10 @@
 - { fires: http/origin-403, http: true, when: { refusal: origin }, set: { status: 400 } }
 - { fires: http/authenticates, http: true, host: mcp.example }
 - { fires: http/notification-202, http: true, in: 2025-11-25, when: { status: 202 }, set: { status: 204 } }
-- { fires: http/response-content-type, http: true, when: { method: prompts/list }, set: { headers/content-type: text/plain } }
+- fires: http/response-content-type
+  http: true
+  when: { method: prompts/list }
+  set: { headers/content-type: text/plain }
 - { fires: http/bad-version-400, http: true, in: 2025-11-25, skip: [legacy-version-header] }
 - { fires: http/bad-version-400, http: true, when: { refusal: version }, set: { status: 200 } }
 - fires: http/version-header-absent
@@ -19,17 +22,31 @@
 - fires: http/stream-messages-related
   http: true
   bends:
-    - { when: &works { before/0/method: notifications/progress }, set: { before: [] }, world: { notes/progress: $/before/0 } }
+    - when: &works { before/0/method: notifications/progress }
+      set: { before: [] }
+      world: { notes/progress: $/before/0 }
     - &leak { when: { method: prompts/list, notes/progress: "*" }, set: { before/-: $/notes/progress } }
 - fires: http/get-stream-or-405
   http: true
   in: 2025-11-25
   when: { http/verb: GET, resumes: null }
   set: { open: false, status: 404 }
-- { fires: http/get-no-responses, http: true, in: 2025-11-25, when: { name: get_tide }, set: { before/-: { aside: $/reply } } }
-- { fires: http/get-messages-unrelated, http: true, in: 2025-11-25, when: *works, set: { before: [{ aside: $/before/0 }] } }
+- fires: http/get-no-responses
+  http: true
+  in: 2025-11-25
+  when: { name: get_tide }
+  set: { before/-: { aside: $/reply } }
+- fires: http/get-messages-unrelated
+  http: true
+  in: 2025-11-25
+  when: *works
+  set: { before: [{ aside: $/before/0 }] }
 - { fires: http/no-broadcast, http: true, in: 2025-11-25, when: *works, set: { before/-: { aside: $/before/0 } } }
-- { fires: http/no-early-close, http: true, in: 2025-06-18, when: *works, set: &hang-up { before/-: { disconnect: true } } }
+- fires: http/no-early-close
+  http: true
+  in: 2025-06-18
+  when: *works
+  set: &hang-up { before/-: { disconnect: true } }
 - { fires: http/priming-event, http: true, in: 2025-11-25, set: { primed: false } }
 - { fires: http/retry-before-drop, http: true, in: 2025-11-25, when: *works, set: *hang-up }
 - { fires: http/event-id-unique, http: true, in: 2025-06-18, set: { eventId: "1" } }
@@ -38,18 +55,33 @@
   http: true
   in: 2025-11-25
   bends:
-    - &slow { when: &slow-call { name: list_harbours, before/0/method: notifications/progress }, set: { before/-: { pause: 1000 } } }
-    - { when: *slow-call, nth: 3, set: { reply/result/isError: true, reply/result/content/0/text: The client went away. } }
-- { fires: http/replay-own-stream, http: true, in: 2025-11-25, bends: [*slow, { when: { resumes: "*" }, set: { resumes: [1, 0] } }] }
+    - &slow
+      when: &slow-call { name: list_harbours, before/0/method: notifications/progress }
+      set: { before/-: { pause: 1000 } }
+    - when: *slow-call
+      nth: 3
+      set: { reply/result/isError: true, reply/result/content/0/text: The client went away. }
+- fires: http/replay-own-stream
+  http: true
+  in: 2025-11-25
+  bends: [*slow, { when: { resumes: "*" }, set: { resumes: [1, 0] } }]
 - fires: http/session-id-charset
   http: true
   in: 2025-11-25
   world: { sessionId: "session RANDOM" }
 - { fires: http/session-id-unguessable, http: true, in: 2025-11-25, world: { sessionId: session-COUNT } }
-- { fires: http/session-missing-400, http: true, in: 2025-11-25, when: { refusal: session-missing }, set: { status: 404 } }
+- fires: http/session-missing-400
+  http: true
+  in: 2025-11-25
+  when: { refusal: session-missing }
+  set: { status: 404 }
 - { fires: http/session-enforced, http: true, in: 2025-11-25, skip: [session-missing] }
 - { fires: http/session-delete, http: true, in: 2025-11-25, when: { http/verb: DELETE }, set: { status: 500 } }
-- { fires: http/session-ended-404, http: true, in: 2025-11-25, when: { refusal: session-unknown }, set: { status: 400 } }
+- fires: http/session-ended-404
+  http: true
+  in: 2025-11-25
+  when: { refusal: session-unknown }
+  set: { status: 400 }
 - fires: http/version-header-mismatch
   http: true
   when: { refusal: version-header, http/headers/mcp-protocol-version: "*" }
@@ -62,8 +94,15 @@
 - fires: http/param-header-not-demanded
   http: true
   when: { name: get_tide, http/headers/mcp-param-days: null }
-  set: &mismatch { status: 400, before: [], reply/result: $remove, reply/error: { code: -32020, message: Mcp-Param-Days is wrong. } }
-- { fires: http/param-header-numeric, http: true, when: { http/headers/mcp-param-days: ["1.0", "2.0"] }, set: *mismatch }
+  set: &mismatch
+    status: 400
+    before: []
+    reply/result: $remove
+    reply/error: { code: -32020, message: Mcp-Param-Days is wrong. }
+- fires: http/param-header-numeric
+  http: true
+  when: { http/headers/mcp-param-days: ["1.0", "2.0"] }
+  set: *mismatch
 - { fires: http/unknown-method-404, http: true, when: { refusal: method }, set: { status: 200 } }
 - { fires: http/missing-meta-400, http: true, when: { refusal: meta }, set: { status: 200 } }
 - { fires: http/missing-capability-400, http: true, when: { refusal: capability }, set: { status: 200 } }

@@ -1,7 +1,10 @@
 - { fires: mrtr/declared-capabilities, skip: [capability] }
 - fires: mrtr/asks-again
   when: { message/params/inputResponses: {} }
-  set: &refuse { before: [], reply/result: $remove, reply/error: { code: -32602, message: The answers are not the ones asked for. } }
+  set: &refuse
+    before: []
+    reply/result: $remove
+    reply/error: { code: -32602, message: The answers are not the ones asked for. }
 - { fires: mrtr/responses-validated, skip: [responses] }
 - { fires: mrtr/extra-responses-ignored, when: { message/params/inputResponses/mcproof_unasked: "*" }, set: *refuse }
 - { fires: mrtr/state-integrity, skip: [state-seal, state-arguments] }
@@ -24,4 +27,5 @@
   world:
     questions/find_route:
       needs: *needs
-      requests: { plan: { method: sampling/createMessage, params: { messages: [], maxTokens: 9, includeContext: thisServer } } }
+      requests:
+        plan: { method: sampling/createMessage, params: { messages: [], maxTokens: 9, includeContext: thisServer } }

@@ -20,7 +20,9 @@
 - { fires: jsonrpc/parse-error, when: { refusal: parse }, set: { reply: null } }
 - { fires: jsonrpc/parse-error, http: true, when: { refusal: parse }, set: { reply/error/code: -32603, status: 500 } }
 - { fires: jsonrpc/invalid-request, in: 2025-11-25, when: { refusal: envelope }, set: { reply: null } }
-- { fires: jsonrpc/invalid-params, when: { refusal: params, method: resources/read }, set: { reply/error/code: -32603 } }
+- fires: jsonrpc/invalid-params
+  when: { refusal: params, method: resources/read }
+  set: { reply/error/code: -32603 }
 - { fires: jsonrpc/unreadable-id, when: { refusal: parse }, set: { reply/id: unknown } }
 - { fires: jsonrpc/utf8, world: { text: Café }, when: { method: prompts/get }, set: { latin1: true } }
 - { fires: jsonrpc/no-batch-output, when: { method: prompts/list }, set: { reply: [$/reply] } }

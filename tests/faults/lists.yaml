@@ -1,12 +1,20 @@
-- { fires: tools/capability-declared, when: &hello { reply/result/capabilities: "*" }, set: { reply/result/capabilities/tools: $remove } }
+- fires: tools/capability-declared
+  when: &hello { reply/result/capabilities: "*" }
+  set: { reply/result/capabilities/tools: $remove }
 - { fires: resources/capability-declared, when: *hello, set: { reply/result/capabilities/resources: $remove } }
 - { fires: prompts/capability-declared, when: *hello, set: { reply/result/capabilities/prompts: $remove } }
-- { fires: tools/list-answered, world: { capabilities/tools: $remove }, when: *hello, set: { reply/result/capabilities/tools: {} } }
+- fires: tools/list-answered
+  world: { capabilities/tools: $remove }
+  when: *hello
+  set: { reply/result/capabilities/tools: {} }
 - fires: resources/list-answered
   world: { capabilities/resources: $remove }
   when: *hello
   set: { reply/result/capabilities/resources: {} }
-- { fires: prompts/list-answered, world: { capabilities/prompts: $remove }, when: *hello, set: { reply/result/capabilities/prompts: {} } }
+- fires: prompts/list-answered
+  world: { capabilities/prompts: $remove }
+  when: *hello
+  set: { reply/result/capabilities/prompts: {} }
 - fires: tools/list-connection-independent
   bends: &tools [{ when: { name: get_tide }, world: { tools/3/description: Gives up a berth for the season. } }]
 - fires: resources/list-connection-independent
@@ -26,7 +34,9 @@
     - { when: { name: get_tide }, world: { notes/called: true } }
     - when: { notes/called: true, reply/result/tools/1: "*" }
       set: { reply/result/tools/0: $/reply/result/tools/1, reply/result/tools/1: $/reply/result/tools/0 }
-- { fires: pagination/cursor-advances, when: &second { message/params/cursor: from-3 }, set: { reply/result/nextCursor: from-3 } }
+- fires: pagination/cursor-advances
+  when: &second { message/params/cursor: from-3 }
+  set: { reply/result/nextCursor: from-3 }
 - { fires: pagination/cursor-stable, in: 2025-11-25, when: *second, nth: 3, set: { reply/result/tools: [] } }
 - { fires: pagination/invalid-cursor, skip: [cursor] }
 - { fires: caching/scope-same-across-pages, when: *second, set: { reply/result/cacheScope: private } }

@@ -10,13 +10,17 @@
 - { fires: logging/invalid-level, skip: [log-level] }
 - { fires: logging/invalid-level, in: 2025-11-25, skip: [log-level] }
 - { fires: logging/threshold-honoured, in: 2025-11-25, when: *tide, set: *chatter }
-- { fires: logging/threshold-honoured, when: { message/params/_meta/io.modelcontextprotocol~1logLevel: emergency }, set: *chatter }
+- fires: logging/threshold-honoured
+  when: { message/params/_meta/io.modelcontextprotocol~1logLevel: emergency }
+  set: *chatter
 - { fires: logging/opt-in-only, when: *tide, set: *chatter }
 - { fires: logging/own-stream-only, http: true, when: *tide, set: { before/-: { aside: *log } } }
 - fires: logging/no-secrets
   when: { before/0/method: notifications/message }
   set: { before/0/params/data: "Using postgres://tides:Xk29fjq7Lm@db.example/tides" }
-- { fires: progress/token-known, when: &works { before/0/method: notifications/progress }, set: { before/0/params/progressToken: mine } }
+- fires: progress/token-known
+  when: &works { before/0/method: notifications/progress }
+  set: { before/0/params/progressToken: mine }
 - { fires: progress/increasing, when: *works, set: { before/1/params/progress: 1 } }
 - { fires: progress/stops-at-end, when: *works, set: { before/1: $remove, after/-: $/before/1 } }
 - fires: cancel/race-survived

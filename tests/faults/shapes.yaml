@@ -2,14 +2,19 @@
 - { fires: jsonrpc/result-xor-error, when: *prompts, set: { reply/error: null } }
 - { fires: jsonrpc/result-is-object, when: { name: write_logbook }, set: { reply/result: done } }
 - { fires: jsonrpc/error-shape, when: { refusal: cursor }, set: { reply/error/message: $remove } }
-- { fires: jsonrpc/notification-shape, when: &works { before/0/method: notifications/progress }, set: { before/0/id: null } }
+- fires: jsonrpc/notification-shape
+  when: &works { before/0/method: notifications/progress }
+  set: { before/0/id: null }
 - { fires: shape/server-messages, when: *works, set: { before/0/params/total: two } }
 - fires: lifecycle/keeps-to-version
   in: 2025-06-18
   when: { name: get_tide }
   set: { before/-: { method: notifications/subscriptions/acknowledged, params: { notifications: {} } } }
 - { fires: lifecycle/initialize-result, in: 2025-11-25, world: { serverInfo/version: $remove } }
-- { fires: lifecycle/initialize-result, in: 2025-11-25, when: { method: initialize }, set: { reply/result/capabilities: $remove } }
+- fires: lifecycle/initialize-result
+  in: 2025-11-25
+  when: { method: initialize }
+  set: { reply/result/capabilities: $remove }
 - { fires: discover/result-shape, world: { instructions: [Look first.] } }
 - { fires: extensions/identifier-syntax, world: { capabilities/extensions: { later: {} } } }
 - { fires: errors/data-shape, when: { refusal: capability }, set: { reply/error/data: $remove } }
@@ -34,8 +39,11 @@
 - { fires: tools/result-shape, world: { results/get_tide/content: $remove } }
 - { fires: tools/structured-is-object, in: 2025-11-25, world: { results/get_tide/structuredContent: [4.5] } }
 - { fires: content/block-shape, world: { results/get_tide/content/-: { type: video } } }
-- { fires: content/block-shape, in: 2024-11-05, world: { results/get_tide/content/-: { type: audio, data: AAAA, mimeType: audio/wav } } }
-- { fires: content/binary-base64, world: { results/get_tide/content/-: { type: image, data: not base64!, mimeType: image/png } } }
+- fires: content/block-shape
+  in: 2024-11-05
+  world: { results/get_tide/content/-: { type: audio, data: AAAA, mimeType: audio/wav } }
+- fires: content/binary-base64
+  world: { results/get_tide/content/-: { type: image, data: not base64!, mimeType: image/png } }
 - { fires: content/annotations-shape, world: { resources/0/annotations/priority: 5 } }
 - { fires: content/last-modified-format, world: { resources/0/annotations/lastModified: yesterday } }
 - { fires: icons/shape, world: { tools/0/icons: "https://example.com/tide.png" } }
@@ -51,7 +59,9 @@
   set: { reply/result/messages/0/content: { type: image, data: AAAA, mimeType: png } }
 - { fires: completion/result-shape, world: { completions: [1, 2] } }
 - { fires: completion/at-most-100, world: { completions: { $times: 101, of: harbour-COUNT } } }
-- { fires: logging/message-shape, when: { before/0/method: notifications/message }, set: { before/0/params/level: warn } }
+- fires: logging/message-shape
+  when: { before/0/method: notifications/message }
+  set: { before/0/params/level: warn }
 - fires: elicitation/flat-schema
   world: { questions/find_route/requests/boat/params/requestedSchema/properties/boat/type: object }
 - fires: elicitation/url-request-shape
@@ -69,4 +79,6 @@
     questions/find_route/needs/sampling: { tools: {} }
     questions/find_route/requests/boat:
       method: sampling/createMessage
-      params: { maxTokens: 9, messages: [{ role: assistant, content: { type: tool_use, id: a, name: get_tide, input: {} } }] }
+      params:
+        maxTokens: 9
+        messages: [{ role: assistant, content: { type: tool_use, id: a, name: get_tide, input: {} } }]

@@ -29,13 +29,19 @@
   bends:
     - { when: { method: server/discover }, world: { notes/discovered: true } }
     - { when: { message/params/cursor: from-3, notes/discovered: null }, set: *refuse }
-- { fires: stateless/no-server-requests, when: { method: tools/call }, set: { before/-: { id: 1, method: harbour/who } } }
+- fires: stateless/no-server-requests
+  when: { method: tools/call }
+  set: { before/-: { id: 1, method: harbour/who } }
 - fires: stateless/removed-methods
   when: { method: ping }
   set:
     reply/error: $remove
-    reply/result: { resultType: complete, _meta: { io.modelcontextprotocol/serverInfo: { name: office, version: "1" } } }
-- { fires: result/type-known, when: &listing { name: list_harbours, refusal: null }, set: { reply/result/resultType: later } }
+    reply/result:
+      resultType: complete
+      _meta: { io.modelcontextprotocol/serverInfo: { name: office, version: "1" } }
+- fires: result/type-known
+  when: &listing { name: list_harbours, refusal: null }
+  set: { reply/result/resultType: later }
 - fires: extensions/fallback
   world: { capabilities/extensions: { com.example/later: {} } }
   when: *listing

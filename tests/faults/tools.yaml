@@ -11,9 +11,16 @@
 - fires: tools/inputs-validated
   in: 2025-06-18
   when: { message/params/arguments/days: 8 }
-  set: &accept { reply/error: $remove, reply/result: { content: [{ type: text, text: High. }], structuredContent: { metres: 1 } } }
-- { fires: tools/inputs-not-coerced, in: 2025-06-18, when: { message/params/arguments/days: ["1", "2", 1.5, 2.5] }, set: *accept }
-- { fires: tools/refusal-flagged, when: &bad { refusal: arguments }, set: { reply/result/isError: false, reply/result/content/0/text: "Error: bad arguments" } }
+  set: &accept
+    reply/error: $remove
+    reply/result: { content: [{ type: text, text: High. }], structuredContent: { metres: 1 } }
+- fires: tools/inputs-not-coerced
+  in: 2025-06-18
+  when: { message/params/arguments/days: ["1", "2", 1.5, 2.5] }
+  set: *accept
+- fires: tools/refusal-flagged
+  when: &bad { refusal: arguments }
+  set: { reply/result/isError: false, reply/result/content/0/text: "Error: bad arguments" }
 - { fires: tools/invalid-arguments, in: 2025-06-18, when: *bad, set: { reply/error/code: -32603 } }
 - fires: tools/invalid-arguments-channel
   when: *bad
@@ -21,7 +28,8 @@
 - fires: tools/failure-in-result
   when: { name: list_harbours, refusal: null }
   set: { reply/result: $remove, reply/error: { code: -32603, message: The register of harbours is closed today. } }
-- { fires: tools/failure-flagged, world: { results/list_harbours: { content: [{ type: text, text: '{"success":false}' }] } } }
+- fires: tools/failure-flagged
+  world: { results/list_harbours: { content: [{ type: text, text: '{"success":false}' }] } }
 - { fires: tools/output-schema-honoured, world: { results/get_tide/structuredContent/metres: high } }
 - { fires: tools/output-schema-honoured, in: 2025-06-18, world: { results/get_tide/structuredContent: $remove } }
 - { fires: tools/structured-text-copy, world: { results/get_tide/content: [] } }

@@ -72,7 +72,8 @@ impl Case {
 
     fn findings(&self) -> Result<Vec<Value>, String> {
         let revisions = self.revisions.as_ref().map_or(json!(["2026-07-28"]), |words| json!(words.0));
-        let bends = [&self.bends[..], &[self.bend.clone().into()]].concat();
+        let own = (!self.bend.is_empty()).then(|| self.bend.clone().into());
+        let bends: Vec<_> = self.bends.iter().cloned().chain(own).collect();
         let script =
             json!({"revisions": revisions, "world": self.world, "skip": self.skip, "bends": bends}).to_string();
         let mock = Mock::new(&[&script, "--http"][..if self.http { 2 } else { 1 }]);
@@ -123,7 +124,7 @@ impl Case {
     }
 }
 
-/// Runs the cases side by side. If the variable `CASE` is set, only those whose title holds a part of it between commas.
+/// Runs the cases side by side. `CASE=http/,slow` picks those whose title holds one of these words.
 pub fn verify_all(cases: &[Case]) {
     let wanted = std::env::var("CASE").unwrap_or_default();
     let queue = Mutex::new(cases.iter().filter(|case| wanted.split(',').any(|part| case.title().contains(part))));
