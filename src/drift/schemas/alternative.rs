@@ -93,12 +93,17 @@ impl Alternative {
         self.values("type").all(|names| names.as_array().map_or(fits(names), |names| names.iter().any(fits)))
     }
 
-    pub fn properties(&self) -> BTreeMap<&str, Vec<Rc<Term>>> {
-        let mut properties: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (name, term) in self.parts.iter().filter_map(|part| part.named("properties")).flatten() {
-            properties.entry(name.as_str()).or_default().push(term.clone());
+    /// The subschemas for each name or pattern under `keyword`.
+    pub fn named(&self, keyword: &str) -> BTreeMap<&str, Vec<Rc<Term>>> {
+        let mut named: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (name, term) in self.parts.iter().filter_map(|part| part.named(keyword)).flatten() {
+            named.entry(name.as_str()).or_default().push(term.clone());
         }
-        properties
+        named
+    }
+
+    pub fn properties(&self) -> BTreeMap<&str, Vec<Rc<Term>>> {
+        self.named("properties")
     }
 
     /// Each required name, with the part that requires it.

@@ -43,11 +43,18 @@ pub fn leaves_children_alone(alternative: &Alternative) -> bool {
         && keywords.all(|(name, operand)| is_walked(name, operand, false) || matches!(*name, "type" | "minItems"))
 }
 
-/// What `part` says with the keywords of `family`, if anything.
-fn rule(part: &Term, family: &[&'static str], is_divided: bool) -> Option<Rc<Term>> {
-    let said = family.iter().filter_map(|keyword| Some((*keyword, part.keywords.get(keyword)?.clone())));
-    let keywords = said.filter(|(keyword, operand)| !is_walked(keyword, operand, is_divided)).collect();
-    let rule = Term { pointer: part.pointer.clone(), keywords, ..Term::default() };
+/// What `part` says with the keywords of `family`, if anything, beside what the walk follows.
+fn rule(part: &Term, family: &[&'static str], pair: &Pair) -> Option<Rc<Term>> {
+    let said = family.iter().filter_map(|keyword| match (*keyword, part.keywords.get(keyword)?.clone()) {
+        (keyword, operand) if is_walked(keyword, &operand, pair.is_divided) => None,
+        ("patternProperties", Operand::Named(mut patterns)) => {
+            let sides = pair.sides.map(|side| side.named(keyword));
+            patterns.retain(|pattern, _| !sides.iter().all(|side| side.contains_key(pattern.as_str())));
+            (!patterns.is_empty()).then_some((*keyword, Operand::Named(patterns)))
+        }
+        said => Some(said),
+    });
+    let rule = Term { pointer: part.pointer.clone(), keywords: said.collect(), ..Term::default() };
     (!rule.keywords.is_empty()).then(|| Rc::new(rule))
 }
 
@@ -69,7 +76,7 @@ impl Walk<'_> {
 
     fn family(&mut self, pair: &Pair, family: &[&'static str]) {
         let said = pair.sides.map(|side| {
-            side.parts.iter().filter_map(|part| Some((part, rule(part, family, pair.is_divided)?))).collect::<Vec<_>>()
+            side.parts.iter().filter_map(|part| Some((part, rule(part, family, pair)?))).collect::<Vec<_>>()
         });
         let place = self.sites[pair.site].place.clone();
         let rules = said.each_ref().map(|said| said.iter().map(|(_, rule)| rule.clone()).collect::<Vec<_>>());

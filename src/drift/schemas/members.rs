@@ -46,9 +46,16 @@ type Exempt<'a> = [BTreeSet<&'a str>; 2];
 impl Walk<'_> {
     pub fn members(&mut self, pair: &Pair) {
         let declared = pair.sides.map(Alternative::properties);
+        let [old_patterns, new_patterns] = pair.sides.map(|side| side.named("patternProperties"));
         if !pair.sides.iter().all(|side| side.may_be("object")) {
             let others = pair.sides[NEW].parts.iter().filter_map(|part| part.one("additionalProperties"));
-            return self.unwalked(pair, declared[NEW].values().flatten().chain(others).cloned().collect());
+            let named = declared[NEW].values().chain(new_patterns.values()).flatten();
+            return self.unwalked(pair, named.chain(others).cloned().collect());
+        }
+        for (pattern, old) in old_patterns {
+            if let Some(new) = new_patterns.get(pattern) {
+                self.descend(pair, Step::Matching(pattern.into()), [old, new.clone()]);
+            }
         }
         let required = pair.sides.map(Alternative::required);
         let mut lone = [Vec::new(), Vec::new()];

@@ -155,6 +155,7 @@ impl Judge<'_> {
                         (1..).map(|count| if count == 1 { "other".into() } else { format!("other{count}") });
                     Step::Member(names.find(|name| !taken.contains(name))?)
                 }
+                Step::Matching(pattern) => Step::Member(self.walk.graph.matching(pattern)?),
                 Step::LaterItem(index) => Step::Item(*index),
                 step => step.clone(),
             };
@@ -171,23 +172,28 @@ impl Judge<'_> {
 /// The values in which `step` leads to one of `values`.
 fn holding(step: &Step, values: Rc<Term>) -> Rc<Term> {
     let skipping = |count| std::iter::repeat_with(Term::anything).take(count);
-    let not_all = |kind: &str, declared: Option<(&'static str, Operand)>, others| {
-        let none = Term::of(declared.into_iter().chain([(others, Operand::One(Term::negation(values.clone())))]));
-        Term::all([Term::plain("type", kind), Term::negation(none)])
-    };
-    match step {
-        Step::Member(name) => Term::holding(name, values),
-        Step::OtherMember(names) => {
-            not_all("object", Some(("properties", declaring(names.iter().map(String::as_str)))), "additionalProperties")
+    let others = Term::negation(values.clone());
+    // "Some" is spelled "not all are something else".
+    let (kind, none) = match step {
+        Step::Member(name) => return Term::holding(name, values),
+        Step::Item(index) => {
+            return Term::of([
+                ("type", Operand::Plain("array".into())),
+                ("minItems", Operand::Plain((index + 1).into())),
+                ("prefixItems", Operand::List(skipping(*index).chain([values]).collect())),
+            ]);
         }
-        Step::Item(index) => Term::of([
-            ("type", Operand::Plain("array".into())),
-            ("minItems", Operand::Plain((index + 1).into())),
-            ("prefixItems", Operand::List(skipping(*index).chain([values]).collect())),
-        ]),
+        Step::OtherMember(names) => {
+            let declared = ("properties", declaring(names.iter().map(String::as_str)));
+            ("object", Term::of([declared, ("additionalProperties", Operand::One(others))]))
+        }
+        Step::Matching(pattern) => {
+            ("object", Term::of([("patternProperties", Operand::Named([(pattern.clone(), others)].into()))]))
+        }
         Step::LaterItem(index) => {
             let prefix = (*index > 0).then(|| ("prefixItems", Operand::List(skipping(*index).collect())));
-            not_all("array", prefix, "items")
+            ("array", Term::of(prefix.into_iter().chain([("items", Operand::One(others))])))
         }
-    }
+    };
+    Term::all([Term::plain("type", kind), Term::negation(none)])
 }

@@ -23,6 +23,8 @@ pub enum Step {
     Member(String),
     /// Any member but these.
     OtherMember(Vec<String>),
+    /// Any member whose name matches this pattern.
+    Matching(String),
     Item(usize),
     /// Any item from this index on.
     LaterItem(usize),
@@ -167,7 +169,7 @@ impl<'a> Walk<'a> {
         let dot = if parent.is_empty() { "" } else { "." };
         match step {
             Step::Member(name) => format!("{parent}{dot}{name}"),
-            Step::OtherMember(_) => format!("{parent}{dot}*"),
+            Step::OtherMember(_) | Step::Matching(_) => format!("{parent}{dot}*"),
             Step::Item(index) => format!("{parent}[{index}]"),
             Step::LaterItem(_) => format!("{parent}[]"),
         }

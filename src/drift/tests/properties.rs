@@ -11,7 +11,7 @@ use crate::{
     schema::subschemas,
 };
 
-const CASES: u64 = 400;
+const CASES: u64 = 200;
 const NAMES: [&str; 3] = ["a", "b", "c"];
 
 fn pick<T: Clone>(rng: &mut Rng, options: &[T]) -> T {

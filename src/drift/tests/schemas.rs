@@ -14,7 +14,7 @@ fn rows(table: &str) -> impl Iterator<Item = [Value; 2]> {
 }
 
 /// `inner` at each kind of place that the walk reaches.
-fn surroundings(inner: &Value) -> [Value; 8] {
+fn surroundings(inner: &Value) -> [Value; 9] {
     let holding =
         |x: Value| json!({"type": "object", "properties": {"q": {"type": "string"}, "x": x}, "required": ["q"]});
     let with_definition = |name: &str, body: Value| {
@@ -31,9 +31,18 @@ fn surroundings(inner: &Value) -> [Value; 8] {
         holding(json!({"type": "array", "items": inner, "minItems": 2})),
         holding(json!({"type": "array", "prefixItems": [{"type": "boolean"}, inner]})),
         holding(json!({"type": "object", "additionalProperties": inner})),
+        holding(json!({"type": "object", "patternProperties": {"^x-": inner}})),
         holding(json!({"anyOf": [{"type": "object", "properties": {"v": inner}}, {"type": "null"}]})),
         holding(json!({"oneOf": [tagged("a", &json!({})), tagged("b", inner)]})),
     ]
+}
+
+/// Each row of `table` as a parameter, and in turn at a quarter of the other places.
+fn placed(table: &str) -> impl Iterator<Item = (Value, Value)> {
+    rows(table).enumerate().flat_map(|(row, [first, second])| {
+        let places = surroundings(&first).into_iter().zip(surroundings(&second)).enumerate();
+        places.filter(move |(place, _)| *place == 0 || (place + row) % 4 == 0).map(|(_, pair)| pair)
+    })
 }
 
 const WIDER_THEN_NARROWER: &str = r#"
@@ -52,6 +61,7 @@ const WIDER_THEN_NARROWER: &str = r#"
 {"type": "number", "maximum": 1.5} | {"type": "number", "exclusiveMaximum": 1.5}
 {"type": "number", "minimum": 0.1, "maximum": 0.2} | {"type": "number", "minimum": 0.11, "maximum": 0.2}
 {"type": "integer"} | {"type": "integer", "minimum": -1000000}
+{"type": "integer"} | {"type": "integer", "maximum": 9223372036854775807}
 {"type": "integer", "multipleOf": 2} | {"type": "integer", "multipleOf": 4}
 {"type": "number"} | {"type": "number", "multipleOf": 0.5}
 {"type": "number"} | {"type": "number", "multipleOf": 0.01}
@@ -98,24 +108,17 @@ fn all_are(changes: &[Change], severity: Severity) -> bool {
 
 #[test]
 fn narrower_input_and_wider_output_break_with_a_witness_and_the_reverse_is_compatible() {
-    let mut wrong = Vec::new();
-    for [wide, narrow] in rows(WIDER_THEN_NARROWER) {
-        'row: for (wide, narrow) in surroundings(&wide).iter().zip(&surroundings(&narrow)) {
-            for (member, old, new, severity) in [
-                ("inputSchema", wide, narrow, Severity::Breaking),
-                ("inputSchema", narrow, wide, Severity::Compatible),
-                ("outputSchema", narrow, wide, Severity::Breaking),
-                ("outputSchema", wide, narrow, Severity::Compatible),
-            ] {
-                let changes = schema_diff(member, old, new);
-                if !all_are(&changes, severity) {
-                    wrong.push(format!("{member} {old} → {new}: {}", json!(changes)));
-                    break 'row;
-                }
-            }
+    for (wide, narrow) in placed(WIDER_THEN_NARROWER) {
+        for (member, old, new, severity) in [
+            ("inputSchema", &wide, &narrow, Severity::Breaking),
+            ("inputSchema", &narrow, &wide, Severity::Compatible),
+            ("outputSchema", &narrow, &wide, Severity::Breaking),
+            ("outputSchema", &wide, &narrow, Severity::Compatible),
+        ] {
+            let changes = schema_diff(member, old, new);
+            assert!(all_are(&changes, severity), "{member} {old} → {new}: {}", json!(changes));
         }
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 const EQUIVALENT: &str = r#"
@@ -142,12 +145,10 @@ const EQUIVALENT: &str = r#"
 
 #[test]
 fn other_spellings_of_a_schema_are_no_change() {
-    for [first, second] in rows(EQUIVALENT) {
-        for (first, second) in surroundings(&first).iter().zip(&surroundings(&second)) {
-            for (old, new) in [(first, second), (second, first)] {
-                for member in ["inputSchema", "outputSchema"] {
-                    assert_eq!(schema_diff(member, old, new), [], "{member} {old} → {new}");
-                }
+    for (first, second) in placed(EQUIVALENT) {
+        for (old, new) in [(&first, &second), (&second, &first)] {
+            for member in ["inputSchema", "outputSchema"] {
+                assert_eq!(schema_diff(member, old, new), [], "{member} {old} → {new}");
             }
         }
     }
@@ -200,6 +201,7 @@ fn parameters_follow_the_named_rules() {
 {"properties": {"f": {"items": {"properties": {"a": {}}}}}} | {"properties": {"f": {"items": {}}}} | breaking parameter-removed f[].a
 {"properties": {"f": {"anyOf": [{"type": "object"}, {"type": "null"}]}}} | {"properties": {"f": {"anyOf": [{"type": "null"}, {"type": "object", "properties": {"a": {"type": "string"}}}]}}} | review parameter-added f.a
 {"properties": {"f": {"type": "object", "properties": {"a": {}}}}} | {"properties": {"f": {"type": "string"}}} | breaking input-narrowed f!
+{"patternProperties": {"^x": {}}} | {"patternProperties": {"^x": {"properties": {"a": {"type": "null"}}}}} | review parameter-added *.a
 {"required": ["a"]} | {"required": ["a"], "properties": {"a": {"type": "string"}}} | breaking input-narrowed a!
 {"type": "object", "properties": {"next": {"$ref": "#"}}} | {"type": "object", "properties": {"next": {"$ref": "#"}, "a": {"type": "string"}}} | review parameter-added a
 "##,

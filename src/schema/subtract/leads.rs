@@ -9,7 +9,9 @@ use super::{Graph, Term};
 use crate::schema::scalars::json_number;
 
 /// Ever less ordinary strings.
-const LOOKS: [&str; 4] = ["^[a-z]+$", "^[a-zA-Z0-9]+$", "^[ -~]+$", ""];
+const LOOKS: [&str; 5] = ["^[a-z]+$", "^[a-zA-Z0-9]+$", "^[ -~]+$", r"^[ -~]+\s[ -~]+$", ""];
+const BOUNDS: [(&str, f64); 4] =
+    [("minimum", -1.0), ("exclusiveMinimum", -1.0), ("maximum", 1.0), ("exclusiveMaximum", 1.0)];
 const MOST_RULES: usize = 16;
 
 impl Graph {
@@ -29,15 +31,25 @@ impl Graph {
                 let near = [0.5, -0.5, 0.1].map(|part| json_number(start.as_ref()?.as_f64()? + part * step));
                 values.extend(near.into_iter().flatten());
             }
+            // Next to a huge limit, a step of one is lost in rounding.
+            for (keyword, outward) in BOUNDS {
+                let limit = rule.value(keyword).and_then(Value::as_f64);
+                values.extend(limit.and_then(|limit| json_number(limit + outward * limit.abs())));
+            }
             leads.extend(values.into_iter().map(|value| Term::plain("const", value)));
             leads.extend(self.members_that_break(&own, rule));
         }
         leads
     }
 
+    /// A string that matches `pattern`.
+    pub fn matching(&self, pattern: &str) -> Option<String> {
+        self.example(&strings([Term::plain("pattern", pattern)]))?.as_str().map(Into::into)
+    }
+
     fn forbidden_by_lookahead(&self, pattern: &str) -> impl Iterator<Item = Value> {
         let bodies = pattern.split("(?!").skip(1).take(MOST_RULES).filter_map(|rest| Some(rest.split_once(')')?.0));
-        bodies.filter_map(|body| self.example(&strings([Term::plain("pattern", body)])))
+        bodies.filter_map(|body| self.matching(body).map(Value::from))
     }
 
     fn members_that_break(&self, own: &[&Rc<Term>], rule: &Term) -> Vec<Rc<Term>> {
