@@ -2,16 +2,19 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     rc::Rc,
 };
 
 use serde_json::Value;
 
-use crate::schema::subtract::{Graph, Term};
+use super::keywords::UNEVALUATED;
+use crate::schema::subtract::{Graph, Operand, Term};
 
 /// Pairing is quadratic, so a larger union is compared as a whole.
-const MOST_ALTERNATIVES: usize = 128;
+const MOST_ALTERNATIVES: usize = 256;
+const MOST_PARTS: usize = 256;
+const KINDS: [&str; 6] = ["object", "array", "string", "number", "boolean", "null"];
 
 #[derive(Clone)]
 pub struct Alternative {
@@ -19,12 +22,14 @@ pub struct Alternative {
     pub parts: Vec<Rc<Term>>,
     /// The place's own subschemas, then the branches taken.
     chosen: Vec<Rc<Term>>,
+    /// The other branches of its unions have no bearing on it.
+    stands_alone: bool,
 }
 
 impl Alternative {
     /// `roots`, with their unions left closed.
     pub fn undivided(graph: &Graph, roots: &[Rc<Term>]) -> Self {
-        let mut alternative = Self { parts: Vec::new(), chosen: Vec::new() };
+        let mut alternative = Self { parts: Vec::new(), chosen: Vec::new(), stands_alone: false };
         roots.iter().for_each(|root| alternative.take(graph, root));
         alternative
     }
@@ -51,6 +56,13 @@ impl Alternative {
             }));
         }
         finished.retain(|alternative| !alternative.parts.iter().any(|part| part.is_nothing()));
+        let mut known = HashMap::new();
+        for alternative in finished.iter_mut().filter(|alternative| alternative.chosen.len() > roots.len()) {
+            alternative.stands_alone = alternative.parts.iter().all(|part| {
+                !UNEVALUATED.iter().any(|keyword| part.keywords.contains_key(keyword))
+                    && *known.entry(Rc::as_ptr(part)).or_insert_with(|| are_disjoint(graph, part.list("oneOf")))
+            });
+        }
         Some(finished)
     }
 
@@ -58,20 +70,50 @@ impl Alternative {
         self.chosen.push(term.clone());
         let mut pending = vec![term];
         while let Some(term) = pending.pop().filter(|_| graph.spend(1 + self.parts.len() / 16)) {
-            if !self.has(term) {
+            if self.parts.len() == MOST_PARTS {
+                graph.spend(usize::MAX);
+            } else if !self.parts.iter().any(|part| Rc::ptr_eq(part, term)) {
                 self.parts.push(term.clone());
                 pending.extend(term.list("allOf").iter().rev().chain(graph.target(term)));
             }
         }
     }
 
-    pub fn has(&self, term: &Rc<Term>) -> bool {
-        self.parts.iter().any(|part| Rc::ptr_eq(part, term))
-    }
-
     /// Exactly the values of this alternative.
     pub fn term(&self) -> Rc<Term> {
-        Term::all(self.chosen.iter().cloned())
+        if self.stands_alone {
+            self.flattened(|_, operand| Some(operand.clone()))
+        } else {
+            Term::all(self.chosen.iter().cloned())
+        }
+    }
+
+    /// Enough of it to build a value that holds only what is required, which is far quicker in a large schema.
+    pub fn skeleton(&self) -> Rc<Term> {
+        let required = self.required();
+        self.flattened(|keyword, operand| match (keyword, operand) {
+            ("properties", Operand::Named(all)) => {
+                let needed = all.iter().filter(|(name, _)| required.contains_key(name.as_str()));
+                Some(Operand::Named(needed.map(|(name, term)| (name.clone(), term.clone())).collect()))
+            }
+            ("additionalProperties" | "unevaluatedProperties" | "unevaluatedItems", _) => None,
+            _ => Some(operand.clone()),
+        })
+    }
+
+    /// What `kept` leaves of the parts, without the keywords that led to them.
+    fn flattened(&self, kept: impl Fn(&str, &Operand) -> Option<Operand>) -> Rc<Term> {
+        let leads_on = |keyword: &str, operand: &Operand| {
+            matches!(
+                (keyword, operand),
+                ("$ref", Operand::Reference(_)) | ("allOf" | "anyOf" | "oneOf", Operand::List(_))
+            )
+        };
+        Term::all(self.parts.iter().map(|part| {
+            let own = part.keywords.iter().filter(|(keyword, operand)| !leads_on(keyword, operand));
+            let keywords = own.filter_map(|(keyword, operand)| Some((*keyword, kept(keyword, operand)?))).collect();
+            Rc::new(Term { keywords, notes: part.notes.clone(), ..Term::default() })
+        }))
     }
 
     /// The part that a person would point at.
@@ -149,7 +191,6 @@ impl<'a> Features<'a> {
 
     /// Higher for a likelier pair, and None for branches that plainly have no value in common.
     fn likeness(&self, graph: &Graph, other: &Self) -> Option<impl Ord + use<>> {
-        const KINDS: [&str; 6] = ["object", "array", "string", "number", "boolean", "null"];
         let (this, that) = (self.alternative, other.alternative);
         let listed = this.listed().zip(that.listed());
         let work = 1 + self.names.len() + listed.map_or(0, |(these, those)| these.len() * those.len() / 16);
@@ -174,6 +215,23 @@ impl<'a> Features<'a> {
             notes.count(),
         ))
     }
+}
+
+/// Whether type or tag plainly keeps each value to one of `branches`, so that `oneOf` means `anyOf`.
+pub fn are_disjoint(graph: &Graph, branches: &[Rc<Term>]) -> bool {
+    let branches: Vec<_> =
+        branches.iter().map(|branch| Alternative::undivided(graph, std::slice::from_ref(branch))).collect();
+    let features: Vec<_> = branches.iter().map(|branch| Features::of(graph, branch)).collect();
+    let apart = |this: &Features, that: &Features| {
+        let is_tagged = || {
+            this.tags.iter().any(|(name, tag)| {
+                that.tags.get(name).is_some_and(|other| other != tag) && this.alternative.required().contains_key(name)
+            })
+        };
+        let mut shared = KINDS.iter().filter(|kind| this.alternative.may_be(kind) && that.alternative.may_be(kind));
+        graph.spend(1 + this.tags.len()) && shared.all(|kind| *kind == "object" && is_tagged())
+    };
+    features.iter().enumerate().all(|(index, this)| features[..index].iter().all(|that| apart(this, that)))
 }
 
 /// Which old alternative became which new one. Any pairing gives right verdicts; a good one gives clear messages.

@@ -23,7 +23,7 @@ const FAMILIES: [&[&str]; 5] = [
     &["contains", "minContains", "maxContains"],
 ];
 /// Their meaning depends on all the other keywords of their subschema.
-const UNEVALUATED: [&str; 2] = ["unevaluatedProperties", "unevaluatedItems"];
+pub const UNEVALUATED: [&str; 2] = ["unevaluatedProperties", "unevaluatedItems"];
 
 /// Whether alternatives, members or items account for the keyword. A malformed one is left to the algebra.
 fn is_walked(keyword: &str, operand: &Operand, is_divided: bool) -> bool {

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     drift::{Change, Severity, renames},
-    schema::subtract::{Operand, Term},
+    schema::subtract::{Difference, Operand, Term},
     text::{excerpt, pointer_to},
 };
 
@@ -87,10 +87,10 @@ impl Walk<'_> {
         let [mut removed, mut added] = lone;
         self.has_conventions |= !removed.is_empty() || !added.is_empty();
         for (old, new) in self.take_renamed(&mut removed, &mut added) {
-            self.renamed(pair, &old, &new, &exempt);
+            self.renamed(pair, &old, &new);
         }
-        removed.iter().for_each(|member| self.removed(pair, member, &exempt));
-        added.iter().for_each(|member| self.added(pair, member, &exempt));
+        removed.iter().for_each(|member| self.removed(pair, member));
+        added.iter().for_each(|member| self.added(pair, member));
     }
 
     /// A change to one member, whose kind and summary begin with what the flow calls a member.
@@ -191,30 +191,23 @@ impl Walk<'_> {
         renamed
     }
 
-    fn renamed(&mut self, pair: &Pair, old: &Member, new: &Member, exempt: &Exempt) {
+    fn renamed(&mut self, pair: &Pair, old: &Member, new: &Member) {
         let mut change = self.about(pair, old.name, Severity::Breaking, "renamed", new.pointer(), "{} renamed to ");
         change.summary += &excerpt(new.name);
         self.notes.of_subschemas(&change.place, [old, new].map(|member| member.terms.to_vec()));
         let (sent, expected) = self.flow.pick((old, new), (new, old));
-        self.breaks(pair, Some(sent), Some(expected), exempt, change);
+        self.breaks(pair, Some(sent), Some(expected), change);
     }
 
-    fn removed(&mut self, pair: &Pair, member: &Member, exempt: &Exempt) {
+    fn removed(&mut self, pair: &Pair, member: &Member) {
         let change = self.about(pair, member.name, Severity::Breaking, "removed", member.pointer(), "{} removed");
         let (sent, expected) = self.flow.pick((Some(member), None), (None, Some(member)));
-        self.breaks(pair, sent, expected, exempt, change);
+        self.breaks(pair, sent, expected, change);
     }
 
     /// Reports `change` whatever the algebra says, with a witness if there is one.
-    fn breaks(
-        &mut self,
-        pair: &Pair,
-        sent: Option<&Member>,
-        expected: Option<&Member>,
-        exempt: &Exempt,
-        change: Change,
-    ) {
-        let rule = match (expected, sent.and_then(|sent| self.refusal(pair, sent, exempt))) {
+    fn breaks(&mut self, pair: &Pair, sent: Option<&Member>, expected: Option<&Member>, change: Change) {
+        let rule = match (expected, sent.and_then(|sent| self.refusal(pair, sent))) {
             (Some(expected), _) if expected.is_required => Term::plain("required", [expected.name]),
             (_, Some(refusal)) => refusal,
             (Some(expected), None) if self.flow == Flow::Output => Term::with_member(expected.name, expected.term()),
@@ -225,17 +218,19 @@ impl Walk<'_> {
     }
 
     /// What the receiving side asks of a member that it does not declare, if anything.
-    fn refusal(&self, pair: &Pair, sent: &Member, exempt: &Exempt) -> Option<Rc<Term>> {
-        let sender = self.flow.sender();
-        let rules = closing_parts(pair.sides[1 - sender]).filter(|(_, others)| !others.keywords.is_empty());
-        let rules = rules.map(|(part, others)| {
-            let spared = exempt[sender].iter().copied().filter(|name| *name != sent.name);
-            closure(part, others, part.names("properties").chain(spared))
-        });
-        Some(rules.collect::<Vec<_>>()).filter(|rules| !rules.is_empty()).map(Term::all)
+    fn refusal(&self, pair: &Pair, sent: &Member) -> Option<Rc<Term>> {
+        let name = Term::plain("const", sent.name);
+        let is_matched = |part: &Term| {
+            let mut patterns = part.names("patternProperties").take_while(|_| self.graph.spend(1));
+            patterns.any(|pattern| self.graph.subtract(&name, &Term::plain("pattern", pattern)) == Difference::Empty)
+        };
+        let closing = closing_parts(pair.sides[1 - self.flow.sender()]);
+        let binding = closing.filter(|(part, others)| !others.keywords.is_empty() && !is_matched(part));
+        let rules: Vec<_> = binding.map(|(_, others)| others.clone()).collect();
+        (!rules.is_empty()).then(|| Term::with_member(sent.name, Term::all(rules)))
     }
 
-    fn added(&mut self, pair: &Pair, member: &Member, exempt: &Exempt) {
+    fn added(&mut self, pair: &Pair, member: &Member) {
         let notes = notes::within(self.graph, member.terms);
         let change = |severity, what: &str| {
             let change = self.about(pair, member.name, severity, "added", member.pointer(), what);
@@ -248,7 +243,7 @@ impl Walk<'_> {
         } else {
             let harmless = change(if notes.is_empty() { Severity::Compatible } else { Severity::Review }, "new {}");
             let harmful = change(Severity::Breaking, "new {}, which the old schema refuses");
-            (harmless, harmful, self.refusal(pair, member, exempt))
+            (harmless, harmful, self.refusal(pair, member))
         };
         let among = self.flow.pick(None, Some(Term::holding(member.name, Term::anything())));
         match rule {

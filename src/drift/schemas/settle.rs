@@ -102,9 +102,9 @@ impl Judge<'_> {
         let (mut site, mut is_shared, mut is_certain) = (&sites[claim.site], false, is_readable);
         while let Some(link) = &site.link {
             is_shared |= site.is_shared;
-            values = Term::all([link.through[side].clone(), holding(&link.step, values)]);
+            values = Term::all([link.through.terms[side].clone(), holding(&link.step, values)]);
             site = &sites[link.parent];
-            if link.is_plain {
+            if link.through.is_plain {
                 continue;
             }
             let gap = [values.clone(), site.term(1 - side)];
@@ -140,15 +140,18 @@ impl Judge<'_> {
             return None;
         }
         let (sender, receiver) = (self.compiled(side).as_ref().ok()?, self.compiled(1 - side).as_ref().ok()?);
-        let wholes = self.walk.graph.examples(&gap[0], &gap[1], difference).filter_map(|it| self.embed(site, side, it));
+        let wholes = self.walk.graph.examples(&gap[0], &gap[1], difference).flat_map(|value| {
+            [true, false].into_iter().filter_map(move |is_quick| self.embed(site, side, value.clone(), is_quick))
+        });
         let mut proofs = wholes.filter(|whole| sender.accepts(whole) && !receiver.accepts(whole));
         // In JSON a null witness reads as none.
         let first = proofs.next()?;
         Some(if first.is_null() { proofs.find(|other| !other.is_null()).unwrap_or(first) } else { first })
     }
 
-    fn embed(&self, mut site: usize, side: usize, mut value: Value) -> Option<Value> {
+    fn embed(&self, mut site: usize, side: usize, mut value: Value, is_quick: bool) -> Option<Value> {
         while let Some(Link { parent, step, through, .. }) = &self.walk.sites[site].link {
+            let parent_values = if is_quick { &through.skeleton } else { &through.terms[side] };
             let step = match step {
                 Step::OtherMember(taken) => {
                     let mut names =
@@ -162,7 +165,7 @@ impl Judge<'_> {
             value = self
                 .walk
                 .graph
-                .example(&Term::all([through[side].clone(), holding(&step, Term::plain("const", value))]))?;
+                .example(&Term::all([parent_values.clone(), holding(&step, Term::plain("const", value))]))?;
             site = *parent;
         }
         Some(value)

@@ -50,9 +50,16 @@ impl Site {
 pub struct Link {
     pub parent: usize,
     pub step: Step,
-    /// The parent's alternative on each side.
-    pub through: [Rc<Term>; 2],
-    /// Nothing in the parent can make up for a difference in the child, or rule it out.
+    pub through: Rc<Passage>,
+}
+
+/// What the paths through one pair of alternatives need to know of it.
+pub struct Passage {
+    /// The values of each side.
+    pub terms: [Rc<Term>; 2],
+    /// Of the side that witnesses come from.
+    pub skeleton: Rc<Term>,
+    /// Nothing in it can make up for a difference in a member or item, or rule it out.
     pub is_plain: bool,
 }
 
@@ -60,6 +67,7 @@ pub struct Link {
 pub struct Pair<'a> {
     pub site: usize,
     pub sides: [&'a Alternative; 2],
+    pub passage: Rc<Passage>,
     /// All the alternatives that have no partner.
     pub unpaired: &'a [Vec<&'a Alternative>; 2],
     /// Whether the side has other alternatives, which may accept what this one refuses.
@@ -153,8 +161,7 @@ impl<'a> Walk<'a> {
             return;
         }
         let place = self.place(pair, &step);
-        let is_plain = pair.in_union == [false; 2] && pair.sides.into_iter().all(keywords::leaves_children_alone);
-        let link = Link { parent: pair.site, step, through: pair.sides.map(Alternative::term), is_plain };
+        let link = Link { parent: pair.site, step, through: pair.passage.clone() };
         self.add_site(Site {
             place,
             roots,
@@ -190,7 +197,12 @@ impl<'a> Walk<'a> {
         let place = self.sites[site].place.clone();
         for indexes in &pairs {
             let sides = [OLD, NEW].map(|side| &alternatives[side][indexes[side]]);
-            let pair = Pair { site, sides, unpaired: &unpaired, in_union, is_divided };
+            let passage = Rc::new(Passage {
+                terms: sides.map(Alternative::term),
+                skeleton: sides[self.flow.sender()].skeleton(),
+                is_plain: in_union == [false; 2] && sides.into_iter().all(keywords::leaves_children_alone),
+            });
+            let pair = Pair { site, sides, passage, unpaired: &unpaired, in_union, is_divided };
             self.notes.of_pair(&place, &pair);
             self.members(&pair);
             self.items(&pair);
@@ -221,6 +233,7 @@ impl<'a> Walk<'a> {
             others.iter().flat_map(|it| &it.parts).filter(|it| it.list("oneOf").len() > 1).collect();
         unions.sort_by_key(|union| &union.pointer);
         unions.dedup_by_key(|union| &union.pointer);
+        unions.retain(|union| !alternative::are_disjoint(self.graph, union.list("oneOf")));
         if unions.is_empty() || self.graph.same(&from, &to) {
             return;
         }
@@ -276,7 +289,7 @@ impl<'a> Walk<'a> {
         change: Change,
     ) -> &mut Claim {
         let site = &self.sites[pair.site];
-        let from = Term::all([pair.sides[side].term()].into_iter().chain(among));
+        let from = Term::all([pair.passage.terms[side].clone()].into_iter().chain(among));
         let minus = if pair.in_union[1 - side] { Term::either(rule, site.term(1 - side)) } else { rule };
         let topic = format!("{}{}", change.place, change.pointer);
         self.claims.push_mut(Claim { site: pair.site, side, gap: [from, minus], topic, change, otherwise: None })

@@ -304,3 +304,18 @@ fn definitions_that_multiply_are_walked_once() {
     let changes = schema_diff("inputSchema", &schema(2), &schema(1));
     assert!(changes.len() == 1 && all_are(&changes, Severity::Breaking), "{changes:?}");
 }
+
+#[test]
+fn one_change_in_a_wide_object_or_a_large_tagged_union_has_a_witness() {
+    let limit = |n: usize, maximum: u32| json!({"type": "integer", "maximum": if n == 40 { maximum } else { 1 }});
+    let wide =
+        |maximum| json!({"properties": (0..5000).map(|n| (format!("p{n}"), limit(n, maximum))).collect::<Value>()});
+    let tagged = |maximum| {
+        let branch = |n| json!({"type": "object", "properties": {"tag": {"const": n}, "v": limit(n, maximum)}, "required": ["tag"]});
+        json!({"oneOf": (0..50).map(branch).collect::<Value>()})
+    };
+    for (old, new) in [(wide(9), wide(5)), (tagged(9), tagged(5))] {
+        let changes = schema_diff("inputSchema", &old, &new);
+        assert!(changes.len() == 1 && all_are(&changes, Severity::Breaking), "{changes:?}");
+    }
+}

@@ -9,6 +9,7 @@ use std::{
     collections::{BTreeSet, HashSet},
     hash::{DefaultHasher, Hash, Hasher},
     rc::Rc,
+    time::{Duration, Instant},
 };
 
 use jsonschema::{
@@ -30,6 +31,10 @@ const FUEL: usize = 20_000_000;
 const ALGEBRA_COST: usize = 100;
 /// Counting subschemas understates a run that gives up, which has used the whole of the algebra's own budget.
 const GIVING_UP_COST: usize = FUEL / 40;
+/// The algebra grows faster than its input, so one run takes no more subschemas than this.
+const MOST_SUBSCHEMAS: usize = 4000;
+/// A backstop for small schemas whose unions multiply. Ordinary ones take milliseconds.
+const PATIENCE: Duration = Duration::from_secs(10);
 const SAMPLES: usize = 4;
 const UNORDERED: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 const DIGEST_DEPTH: usize = 2;
@@ -38,11 +43,12 @@ const DIGEST_DEPTH: usize = 2;
 pub struct Graph {
     targets: Vec<Rc<Term>>,
     fuel: Cell<usize>,
+    started: Instant,
 }
 
 impl Default for Graph {
     fn default() -> Self {
-        Self { targets: Vec::new(), fuel: Cell::new(FUEL) }
+        Self { targets: Vec::new(), fuel: Cell::new(FUEL), started: Instant::now() }
     }
 }
 
@@ -214,8 +220,17 @@ impl Graph {
         samples(&schema, 1).pop().or_else(|| samples(&canonical(&schema)?.to_json_schema(), 1).pop())
     }
 
-    /// `term` as a document of its own, unless the work has run out.
+    /// `term` as a document of its own, unless it is too large or the work has run out.
     fn standalone(&self, term: &Term) -> Option<Value> {
+        let fuel = self.fuel.get();
+        let allowed = if self.started.elapsed() < PATIENCE { fuel.min(MOST_SUBSCHEMAS * ALGEBRA_COST) } else { 0 };
+        self.fuel.set(allowed);
+        let schema = self.with_definitions(term);
+        self.fuel.set(fuel - allowed + self.fuel.get());
+        schema
+    }
+
+    fn with_definitions(&self, term: &Term) -> Option<Value> {
         let mut wanted = BTreeSet::new();
         let mut schema = self.written(term, &mut wanted)?;
         let mut definitions = Map::new();
