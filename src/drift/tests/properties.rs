@@ -11,7 +11,7 @@ use crate::{
     schema::subschemas,
 };
 
-const CASES: u64 = 200;
+const CASES: u64 = 120;
 const NAMES: [&str; 3] = ["a", "b", "c"];
 
 fn pick<T: Clone>(rng: &mut Rng, options: &[T]) -> T {

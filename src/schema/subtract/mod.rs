@@ -33,9 +33,9 @@ const ALGEBRA_COST: usize = 100;
 const GIVING_UP_COST: usize = FUEL / 40;
 /// The algebra grows faster than its input, so one run takes no more subschemas than this.
 const MOST_SUBSCHEMAS: usize = 4000;
-/// A backstop for small schemas whose unions multiply. Ordinary ones take milliseconds.
-const PATIENCE: Duration = Duration::from_secs(10);
-const SAMPLES: usize = 4;
+/// A backstop for small schemas whose unions multiply. Only time spent in vain counts.
+const PATIENCE: Duration = Duration::from_secs(5);
+const SAMPLES: usize = 3;
 const UNORDERED: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 const DIGEST_DEPTH: usize = 2;
 
@@ -43,12 +43,13 @@ const DIGEST_DEPTH: usize = 2;
 pub struct Graph {
     targets: Vec<Rc<Term>>,
     fuel: Cell<usize>,
-    started: Instant,
+    /// The time of the subtractions that gave up.
+    wasted: Cell<Duration>,
 }
 
 impl Default for Graph {
     fn default() -> Self {
-        Self { targets: Vec::new(), fuel: Cell::new(FUEL), started: Instant::now() }
+        Self { targets: Vec::new(), fuel: Cell::new(FUEL), wasted: Cell::default() }
     }
 }
 
@@ -168,6 +169,7 @@ impl Graph {
         let (Some(from), Some(minus)) = (self.standalone(from), self.standalone(minus)) else {
             return Difference::Unknown(None);
         };
+        let started = Instant::now();
         let (Some(from), Some(minus)) = (canonical(&from), canonical(&minus)) else { return Difference::Invalid };
         let difference = from.subtract(&minus).ok();
         let described = || difference.as_ref().map(CanonicalSchema::to_json_schema);
@@ -179,7 +181,8 @@ impl Graph {
                 Ok(Containment::Yes) => Difference::Empty,
                 Ok(Containment::No) => Difference::Inhabited(described()),
                 _ => {
-                    self.spend(GIVING_UP_COST);
+                    self.wasted.update(|wasted| wasted + started.elapsed());
+                    self.spend(if self.wasted.get() < PATIENCE { GIVING_UP_COST } else { FUEL });
                     Difference::Unknown(described())
                 }
             },
@@ -211,7 +214,8 @@ impl Graph {
                 self.standalone(&Term::all([from.clone(), lead, Term::negation(minus.clone())]))
             })
         });
-        joined.into_iter().chain(described).chain(as_written.flatten()).flat_map(|schema| samples(&schema, SAMPLES))
+        let schemas = joined.into_iter().chain(described).chain(as_written.flatten());
+        schemas.flat_map(|schema| samples(&schema, SAMPLES)).take(2 * SAMPLES)
     }
 
     /// The plainest value that `term` accepts.
@@ -223,7 +227,7 @@ impl Graph {
     /// `term` as a document of its own, unless it is too large or the work has run out.
     fn standalone(&self, term: &Term) -> Option<Value> {
         let fuel = self.fuel.get();
-        let allowed = if self.started.elapsed() < PATIENCE { fuel.min(MOST_SUBSCHEMAS * ALGEBRA_COST) } else { 0 };
+        let allowed = fuel.min(MOST_SUBSCHEMAS * ALGEBRA_COST);
         self.fuel.set(allowed);
         let schema = self.with_definitions(term);
         self.fuel.set(fuel - allowed + self.fuel.get());
