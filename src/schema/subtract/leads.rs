@@ -9,7 +9,7 @@ use super::{Graph, Term};
 use crate::schema::scalars::json_number;
 
 /// Ever less ordinary strings.
-const LOOKS: [&str; 5] = ["^[a-z]+$", "^[a-zA-Z0-9]+$", "^[ -~]+$", r"^[ -~]+\s[ -~]+$", ""];
+const LOOKS: [&str; 5] = ["^[a-z]+$", "^[a-zA-Z0-9]+$", "^[ -~]+$", r"^[a-z]+\n[a-z]+$", ""];
 const BOUNDS: [(&str, f64); 4] =
     [("minimum", -1.0), ("exclusiveMinimum", -1.0), ("maximum", 1.0), ("exclusiveMaximum", 1.0)];
 const MOST_RULES: usize = 16;
