@@ -319,3 +319,13 @@ fn one_change_in_a_wide_object_or_a_large_tagged_union_has_a_witness() {
         assert!(changes.len() == 1 && all_are(&changes, Severity::Breaking), "{changes:?}");
     }
 }
+
+#[test]
+fn unions_that_multiply_are_left_undecided() {
+    let schema = |maximum: u32| {
+        let branch = |name: String| json!({"properties": {name: {"maximum": maximum}}});
+        let union = |n| json!({"anyOf": [branch(format!("a{n}")), branch(format!("b{n}")), branch(format!("c{n}"))]});
+        json!({"allOf": (0..20).map(union).collect::<Value>()})
+    };
+    assert_eq!(briefly(&schema_diff("inputSchema", &schema(9), &schema(5))), ["review schema-undecided"]);
+}

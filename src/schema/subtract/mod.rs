@@ -33,7 +33,9 @@ const ALGEBRA_COST: usize = 100;
 const GIVING_UP_COST: usize = FUEL / 40;
 /// The algebra grows faster than its input, so one run takes no more subschemas than this.
 const MOST_SUBSCHEMAS: usize = 4000;
-/// A backstop for small schemas whose unions multiply. Only time spent in vain counts.
+/// Nor does it take unions that multiply to more than this.
+const MOST_COMBINATIONS: usize = 1024;
+/// A backstop for whatever else is slow. Only time spent in vain counts.
 const PATIENCE: Duration = Duration::from_secs(5);
 const SAMPLES: usize = 3;
 const UNORDERED: [&str; 3] = ["allOf", "anyOf", "oneOf"];
@@ -249,8 +251,20 @@ impl Graph {
         Some(schema)
     }
 
+    /// The ways to choose a branch of each union that applies to the same value.
+    fn combinations(&self, term: &Term) -> usize {
+        if !self.spend(1) {
+            return usize::MAX;
+        }
+        let unions = ["anyOf", "oneOf"].map(|keyword| {
+            term.list(keyword).iter().map(|branch| self.combinations(branch)).fold(0, usize::saturating_add).max(1)
+        });
+        let included = term.list("allOf").iter().chain(self.target(term)).map(|part| self.combinations(part));
+        included.chain(unions).fold(1, usize::saturating_mul)
+    }
+
     fn written(&self, term: &Term, wanted: &mut BTreeSet<usize>) -> Option<Value> {
-        if !self.spend(ALGEBRA_COST) {
+        if !self.spend(ALGEBRA_COST) || self.combinations(term) > MOST_COMBINATIONS {
             return None;
         }
         if let Some(value) = term.value(NO_SCHEMA) {
