@@ -119,6 +119,9 @@ async fn both(args: &Args, [old, new]: [&Side; 2]) -> Result<[Snapshot; 2], Erro
         (before.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), after)
     });
     let mut loaded = [before?, after?];
+    if let [Some(before), Some(after)] = &loaded {
+        warn_of_unshared_patterns(before, after);
+    }
     for (index, side) in [old, new].into_iter().enumerate() {
         if let Side::Live(target) = side {
             let recorded = loaded[1 - index].as_ref().map(|other| other.recorded.clone()).unwrap_or_default();
@@ -126,6 +129,15 @@ async fn both(args: &Args, [old, new]: [&Side; 2]) -> Result<[Snapshot; 2], Erro
         }
     }
     Ok(loaded.map(|side| side.expect("a side is a file or a target")))
+}
+
+/// A pattern hides its part on both sides, so one that came or went would otherwise read as "No changes".
+pub fn warn_of_unshared_patterns(old: &Snapshot, new: &Snapshot) {
+    for (side, this, other) in [("old", old, new), ("new", new, old)] {
+        for pattern in this.recorded.ignore.iter().filter(|pattern| !other.recorded.ignore.contains(pattern)) {
+            warn(format_args!("`{}` is not compared, because the {side} snapshot ignores it", visible(pattern)));
+        }
+    }
 }
 
 async fn fetch(args: &Args, target: &Target, recorded: &Recorded) -> Result<Snapshot, Error> {

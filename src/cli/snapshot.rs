@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::{
     arguments::refuse_extra,
     common::{Common, Format},
-    diff::{Ignore, connect},
+    diff::{Ignore, connect, warn_of_unshared_patterns},
     outcome::{Error, Outcome, note, print, print_json},
 };
 use crate::{
@@ -61,7 +61,10 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
         files::replace(&path, snapshot.text().as_bytes()).map_err(|why| Error::in_file(&path, why))?;
     }
     let found = match previous {
-        Some(previous) => compare_aside(Arc::new(previous), snapshot.clone()).await,
+        Some(previous) => {
+            warn_of_unshared_patterns(&previous, &snapshot);
+            compare_aside(Arc::new(previous), snapshot.clone()).await
+        }
         None => Vec::new(),
     };
     match args.common.format {

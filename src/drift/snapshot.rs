@@ -106,7 +106,7 @@ impl<'a> Members<'a> {
         };
         match (members, format) {
             (_, Some(format)) if format > FORMAT => Err(Unreadable::Newer(format)),
-            (Ok(Self { result: Some(result), .. }), _) => Ok(*result),
+            (Ok(Self { result: Some(result), .. }), _) => Ok(Self { format: Value::Null, ..*result }),
             (Ok(members), _) => Ok(members),
             (Err(error), _) if error.is_data() => Err(Unreadable::Shape(error)),
             (Err(error), _) => Err(Unreadable::Syntax(error)),
@@ -142,7 +142,10 @@ impl Snapshot {
             start..start + item.get().len()
         };
         let sections = members.lists().map(|items| Some(items.take()?.into_iter().map(range).collect()));
-        let Members { instructions, capabilities, client_capabilities, ignore, revision, error, .. } = members;
+        let Members { instructions, capabilities, client_capabilities, ignore, revision, error, format, .. } = members;
+        // A saved answer is the server's own text, which has no say in what is compared.
+        let client_capabilities = client_capabilities.filter(|_| format.is_u64());
+        let ignore = if client_capabilities.is_some() { ignore } else { Vec::new() };
         if sections.iter().all(Option::is_none) && instructions.is_none() && capabilities.is_none() {
             return Err(if error.is_null() { Unreadable::NoCatalog } else { Unreadable::ErrorAnswer(excerpt(error)) });
         }

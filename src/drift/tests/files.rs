@@ -70,7 +70,7 @@ fn a_file_that_is_no_whole_catalog_is_refused_with_its_cause() {
         (r#"{"tools": {"a": {}}, "format": 2}"#, "snapshot format 2"),
         (r#"{"error": {"code": -32601}}"#, "-32601"),
         (r#"{"name": "a package"}"#, "none of tools"),
-        (r#"{"tools": [], "ignore": ["tool/a"]}"#, "`tool/a` must begin"),
+        (r#"{"format": 1, "clientCapabilities": {}, "ignore": ["tool/a"], "tools": []}"#, "`tool/a` must begin"),
         (r#"[{"name": "a"}]"#, "bare list"),
     ] {
         let error = Snapshot::parse(text.into()).unwrap_err().to_string();
@@ -83,4 +83,13 @@ fn an_item_nested_too_deeply_is_still_a_change() {
     let nested = |depth| format!(r#"{{"tools": [{{"name": "a", "x": {}{}}}]}}"#, "[".repeat(depth), "]".repeat(depth));
     let [old, new] = [100_000, 100_001].map(|depth| Snapshot::parse(nested(depth)).unwrap());
     assert_eq!(briefly(&compare(&old, &new)), ["review member-changed"]);
+}
+
+#[test]
+fn a_saved_answer_cannot_ask_to_be_ignored() {
+    let approved = snapshot(json!([{"name": "a"}]), json!([]), &[]);
+    let posing = json!({"format": 1, "clientCapabilities": {}, "ignore": ["*"], "tools": []});
+    for answer in [json!({"ignore": ["*"], "tools": []}), json!({"result": posing})] {
+        assert_eq!(briefly(&compare(&approved, &side(&answer))), ["breaking tool-removed"], "{answer}");
+    }
 }

@@ -86,3 +86,15 @@ async fn a_snapshot_holds_no_secret_is_never_partial_and_replaces_only_a_snapsho
     expect(at, 3, &["diff", "shop.json", &url]).await;
     assert_eq!(fs::read_to_string(at.join("shop.json")).unwrap(), saved);
 }
+
+#[tokio::test]
+async fn a_pattern_that_only_one_snapshot_has_is_pointed_out() {
+    let folder = tempdir().unwrap();
+    let at = folder.path();
+    expect(at, 0, &["snapshot", "reference", "-o", "all.json"]).await;
+    expect(at, 0, &["snapshot", "reference", "-o", "part.json", "--ignore", "tools"]).await;
+    let compared = expect(at, 0, &["diff", "all.json", "part.json"]).await;
+    assert!(compared.contains("`tools` is not compared, because the new snapshot ignores it"), "{compared}");
+    let replaced = expect(at, 0, &["snapshot", "reference", "-o", "part.json", "--ignore", "prompts"]).await;
+    assert!(replaced.contains("`tools` is not compared, because the old snapshot ignores it"), "{replaced}");
+}
