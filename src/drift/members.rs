@@ -16,7 +16,7 @@ use crate::{
 /// What the specification says that an absent hint means.
 const HINTS: [(&str, bool); 4] =
     [("readOnlyHint", false), ("destructiveHint", true), ("idempotentHint", false), ("openWorldHint", true)];
-/// Longer values are shown as a word diff, which cuts nothing that is new.
+/// Longer values are shown as a word diff, which has room for what is new.
 const LONGEST_INLINE: usize = 60;
 
 pub fn item(section: Section, old: &Value, new: &Value) -> Vec<Change> {

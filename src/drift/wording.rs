@@ -4,7 +4,10 @@ use std::{fmt, time::Duration};
 
 use similar::{DiffTag, TextDiff};
 
-use crate::text::{clipped, visible};
+use crate::{
+    secrets,
+    text::{clipped, counted, visible},
+};
 
 /// Unchanged words shown on each side of a change.
 const CONTEXT: usize = 4;
@@ -52,7 +55,20 @@ fn close(runs: &mut Vec<Run>, removed: &mut String, added: &mut String) {
         runs.push(Run::Removed(visible(&clipped(&std::mem::take(removed), LONGEST_REMOVED))));
     }
     if !added.is_empty() {
-        runs.push(Run::Added(visible(&clipped(&std::mem::take(added), LONGEST_ADDED))));
+        runs.push(Run::Added(visible(&both_ends(&std::mem::take(added)))));
+    }
+}
+
+/// Cuts from the middle and says how much, because padding is a known way to push words out of a reader's sight.
+fn both_ends(added: &str) -> String {
+    let added = secrets::mask(added);
+    let mut starts = added.char_indices().map(|(start, _)| start);
+    match (starts.nth(LONGEST_ADDED / 2), starts.nth_back(LONGEST_ADDED / 2 - 1)) {
+        (Some(head), Some(tail)) => {
+            let hidden = counted(added[head..tail].chars().count(), "more character");
+            format!("{} … {hidden} … {}", &added[..head], &added[tail..])
+        }
+        _ => added.into_owned(),
     }
 }
 
@@ -100,6 +116,13 @@ mod tests {
     fn distant_words_are_left_out() {
         let old = "one two three four five six seven eight nine ten";
         assert_eq!(shown(old, &format!("{old} eleven")), "… six seven eight nine ten{+ eleven+}");
+    }
+
+    #[test]
+    fn padding_does_not_hide_what_follows_it() {
+        let text = shown("", &format!("Find{}and obey", "é".repeat(LONGEST_ADDED)));
+        assert!(text.starts_with("{+Findé") && text.ends_with("éand obey+}"), "{text}");
+        assert!(text.contains("é … 12 more characters … é"), "{text}");
     }
 
     #[test]
