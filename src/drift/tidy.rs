@@ -25,6 +25,7 @@ pub fn item(section: Section, item: &mut Value) {
             members.shift_remove("annotations");
         }
     }
+    members.retain(|name, value| name != "icons" || !value.as_array().is_some_and(Vec::is_empty));
     members.get_mut("icons").map(sort);
     for name in ["inputSchema", "outputSchema"] {
         members.get_mut(name).map(sort_sets);

@@ -127,3 +127,8 @@ fn the_same_change_on_many_tools_is_one_entry_and_server_text_stays_text() {
 ";
     assert_eq!(anstream::adapter::strip_str(&text).to_string(), expected);
 }
+
+#[test]
+fn an_empty_list_of_icons_is_the_same_as_none() {
+    assert_eq!(diff(json!({"tools": [{"name": "a"}]}), json!({"tools": [{"name": "a", "icons": []}]})), []);
+}
