@@ -1,6 +1,6 @@
 use std::{fs, path::Path, process::Stdio, time::Duration};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, BufReader, Lines},
@@ -12,6 +12,7 @@ use super::{
     expect, mcproof,
     servers::{Shop, webhook},
 };
+use crate::support::mock_path;
 
 /// So long that only a notification can explain an alert.
 const NEVER: &str = "24h";
@@ -94,6 +95,27 @@ async fn a_notification_brings_an_alert_in_both_eras() {
         soon(shop.announce()).await;
         assert_eq!(changes(&watch.alert().await), ["tool-added refund"], "{revision}");
         assert_eq!(shop.hellos.lock().unwrap().is_empty(), revision == "2026-07-28");
+    }
+}
+
+#[tokio::test]
+async fn a_program_that_announces_a_change_brings_an_alert_in_both_eras() {
+    let (folder, mock) = (tempdir().unwrap(), mock_path());
+    let steps = json!([
+        {"world": {"prompts/0/description": "Other words."}},
+        {"announce": {"method": "notifications/prompts/list_changed"}},
+    ]);
+    let script = json!({
+        "world": {"pageSize": 100},
+        "bends": [{"when": {"method": "prompts/list"}, "nth": 1, "set": {"after": steps}}],
+    })
+    .to_string();
+    for revision in ["2025-11-25", "2026-07-28"] {
+        expect(folder.path(), 0, &["snapshot", "-o", "mock.json", "--protocol", revision, "--", &mock]).await;
+        let args = ["watch", "--snapshot", "mock.json", "--format", "json", "--every", NEVER, "--", &mock, &script];
+        let mut watch = Running::start(folder.path(), &args);
+        watch.said("matches its snapshot").await;
+        assert_eq!(watch.alert().await["changes"][0]["kind"], "description-changed", "{revision}");
     }
 }
 
