@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 use serde_json::{Value, json, value::RawValue};
 
 use super::{Change, Severity, Snapshot, ignore::Ignored, members, renames, tidy};
-use crate::{catalog::Section, schema::subschemas, secrets, text::excerpt};
+use crate::{catalog::Section, schema::subschemas, secrets, text::excerpt, wire::parse_json};
 
 /// Schema algebra recurses through every level of a schema and of its references.
 const STACK: usize = 256 << 20;
@@ -130,8 +130,7 @@ impl List {
 
     /// None for an ignored item.
     fn read(&self, key: &Key, text: &str) -> Option<Item> {
-        let mut value =
-            serde_json::from_str(text).unwrap_or_else(|error| json!(format!("unreadable ({error}): {text}")));
+        let mut value = parse_json(text).unwrap_or_else(|error| json!(format!("unreadable ({error}): {text}")));
         tidy::item(self.section, &mut value);
         Some(Item { key: key.clone(), value: self.ignored.item(key.as_deref().unwrap_or_default(), value)? })
     }

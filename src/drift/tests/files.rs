@@ -93,3 +93,10 @@ fn a_saved_answer_cannot_ask_to_be_ignored() {
         assert_eq!(briefly(&compare(&approved, &side(&answer))), ["breaking tool-removed"], "{answer}");
     }
 }
+
+#[test]
+fn a_saved_item_with_half_an_emoji_is_read_as_a_live_one_is() {
+    let live = side(&json!({"tools": [{"name": "a", "description": "\u{fffd}", "outputSchema": {}}]}));
+    let saved = Snapshot::parse(r#"{"tools": [{"name": "a", "description": "\ud83d"}]}"#.into()).unwrap();
+    assert_eq!(briefly(&compare(&live, &saved)), ["breaking output-schema-removed"]);
+}
