@@ -37,9 +37,6 @@ pub fn is_loopback(url: &Url) -> bool {
 
 /// A client for `url` alone: it follows no redirect to another origin, where secrets must not go.
 pub fn http_client(url: &Url) -> ClientBuilder {
-    // This fails only if a provider is installed already.
-    #[expect(deprecated)]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let origin = url.origin();
     let redirects = Policy::custom(move |attempt| {
         let keeps_body = matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);

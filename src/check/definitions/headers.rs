@@ -20,7 +20,7 @@ pub fn judge(item: &mut Item) {
         let at = |problem: &str| {
             fault(&node.pointer, format!("The {KEYWORD} {} {problem}.", excerpt(header))).within("inputSchema")
         };
-        let misnamed = match header.as_str().and_then(|name| name.parse::<http::HeaderName>().ok()) {
+        let misnamed = match header.as_str().and_then(|name| name.parse::<reqwest::header::HeaderName>().ok()) {
             None => Some("is not an HTTP token"),
             Some(name) => (!seen.insert(name)).then_some("is used twice, case aside"),
         };
