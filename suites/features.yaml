@@ -68,8 +68,8 @@ checks:
 
   - id: prompts/listed-gettable
     level: should
-    summary: A listed prompt that requires no argument can be got without any.
-    fix: Mark the arguments that the prompt needs as required, and list only prompts that exist.
+    summary: A listed prompt can be got with its required arguments, unless it refuses their values with -32602.
+    fix: Mark the arguments that the prompt needs as required, and report a bad value with -32602 rather than as an internal error.
     spec: server/prompts#getting-a-prompt
     after: [prompts/get-answered, prompts/list-shape]
     judge: prompts

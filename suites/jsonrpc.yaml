@@ -129,6 +129,17 @@ checks:
         send: { method: resources/read, params: {} }
         malformed: true
         expect: *misshapen
+      - about: tools/list with a number for a cursor
+        needs: [tools]
+        send: { method: tools/list, params: { cursor: 7 } }
+        malformed: true
+        expect: *misshapen
+      - about: subscriptions/listen with a string for a filter
+        revisions: "2026-07-28.."
+        needs: [tools/listChanged]
+        send: { method: subscriptions/listen, params: { notifications: text } }
+        malformed: true
+        expect: *misshapen
       - about: prompts/get with a number for a name
         needs: [prompts]
         send: { method: prompts/get, params: { name: 7 } }

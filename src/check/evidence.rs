@@ -89,11 +89,15 @@ pub fn status_line(sent: &Frame) -> Option<String> {
 
 impl Rerun {
     fn of(sent: &Frame) -> Self {
+        // `call` and `send` choose a small positive id of their own, which would hide a fault with any other.
+        let has_usual_id =
+            sent.message().get("id").is_none_or(|id| id.as_u64().is_some_and(|id| (1..1 << 31).contains(&id)));
         match (sent.intent, sent.method()) {
-            (Intent::Valid, Some(method)) if method != "subscriptions/listen" => {
+            (_, Some("subscriptions/listen" | "initialize")) => Self::Check,
+            (Intent::Valid, Some(method)) if has_usual_id => {
                 Self::Request { method: method.into(), params: own_params(sent) }
             }
-            (Intent::Faulty, _) if sent.bytes.len() < 1000 => {
+            (Intent::Valid | Intent::Faulty, _) if (1..1000).contains(&sent.bytes.len()) => {
                 str::from_utf8(&sent.bytes).map_or(Self::Check, |text| Self::Raw(text.into()))
             }
             _ => Self::Check,

@@ -36,6 +36,8 @@ pub struct Line<'a> {
     /// How long the server took at most to refuse a request, which tells how late an error may come.
     slowest_refusal: Cell<Duration>,
     given_up: RefCell<Option<String>>,
+    /// The first of the client's limits that an answer broke.
+    pub past_limit: RefCell<Option<String>>,
     /// A death that no single message has been found to cause.
     unexplained: RefCell<Option<Exchange>>,
     verdicts: RefCell<Verdicts>,
@@ -47,9 +49,20 @@ fn about_subject(finding: Finding, sent: &Frame) -> Finding {
 
 impl<'a> Line<'a> {
     pub fn new(server: &'a Server<'a>, session: Session) -> Self {
-        let (takes_turns, silences, slowest_refusal, given_up, unexplained, verdicts) = Default::default();
+        let (takes_turns, silences, slowest_refusal, given_up, past_limit, unexplained, verdicts) = Default::default();
         let (sessions, gate) = (RefCell::new(vec![session]), Semaphore::new(WIDTH as usize));
-        Self { server, sessions, gate, takes_turns, silences, slowest_refusal, given_up, unexplained, verdicts }
+        Self {
+            server,
+            sessions,
+            gate,
+            takes_turns,
+            silences,
+            slowest_refusal,
+            given_up,
+            past_limit,
+            unexplained,
+            verdicts,
+        }
     }
 
     pub fn session(&self) -> Session {
@@ -138,6 +151,9 @@ impl<'a> Line<'a> {
             Err(failure @ Failure::Unreachable { .. }) => {
                 self.unexplained.borrow_mut().get_or_insert(exchange.clone());
                 self.give_up(failure.cause());
+            }
+            Err(failure @ Failure::Limit(_)) => {
+                self.past_limit.borrow_mut().get_or_insert(failure.cause());
             }
             // Running out of a short patience is the tool's right.
             Err(Failure::TimedOut { .. }) if outgoing.patience.is_some() => return,

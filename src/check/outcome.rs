@@ -59,6 +59,8 @@ pub struct Coverage {
     pub tools_not_allowed: usize,
     /// Whatever else was left out, as sentences.
     pub notes: Vec<String>,
+    /// The server went away or turned the client away, so that passing would prove little.
+    pub cut_short: bool,
 }
 
 #[derive(Debug, Serialize)]

@@ -184,8 +184,13 @@ pub async fn check(server: &Server<'_>, session: Session, legacy_side: Option<&L
     let (main, aside) = tokio::join!(main, run.stage(Aside, &due));
     [main, aside, run.stage(Traffic, &due).await].into_iter().for_each(|later| verdicts.absorb(later));
 
-    if let Some(reason) = run.line.given_up() {
-        run.coverage.borrow_mut().notes.push(format!("The run was cut short: {reason}."));
+    let mut coverage = run.coverage.take();
+    let declared = run.listings().iter().filter(|listing| run.declares(listing.section.spelling().capability));
+    let turned_away = declared.map(Listing::last_page).find(|page| page.is_turned_away());
+    if let Some(reason) = run.line.given_up().or(turned_away.map(|page| page.failure().cause())) {
+        coverage.cut_short = true;
+        coverage.notes.push(format!("The run was cut short: {reason}."));
     }
-    RunReport::new(server, revision, &reported, verdicts, run.coverage.take())
+    coverage.notes.extend(run.line.past_limit.take().map(|cause| format!("An answer went unjudged: {cause}.")));
+    RunReport::new(server, revision, &reported, verdicts, coverage)
 }

@@ -135,10 +135,9 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
     if args.common.format == Format::Json {
         print_json(&report)?;
     }
-    if !report.errors.is_empty() {
-        return Ok(Outcome::CouldNotRun);
-    }
-    Ok(Outcome::findings_if(report.runs.iter().any(RunReport::has_failed)))
+    let has_failed = report.runs.iter().any(RunReport::has_failed);
+    let is_unproven = !has_failed && report.runs.iter().any(|run| run.coverage.cut_short);
+    Ok(if is_unproven || !report.errors.is_empty() { Outcome::CouldNotRun } else { Outcome::findings_if(has_failed) })
 }
 
 /// It draws only on a terminal, and not for someone who has asked for plain output.

@@ -148,6 +148,8 @@ fn render_skips(runs: &[RunReport]) -> String {
 fn render_summary(target: &Target, runs: &[RunReport], entries: &[Entry]) -> String {
     let verdict = if runs.iter().any(RunReport::has_failed) {
         format!("{BAD}FAILED{BAD:#}")
+    } else if runs.iter().any(|run| run.coverage.cut_short) {
+        format!("{CAUTION}INCOMPLETE{CAUTION:#}")
     } else {
         format!("{GOOD}PASSED{GOOD:#}")
     };

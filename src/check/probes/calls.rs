@@ -1,23 +1,24 @@
 //! Good calls, made from each tool's own schema and within the safety rules.
 
 use std::{
-    sync::LazyLock,
+    collections::HashSet,
     time::{Duration, Instant},
 };
 
-use futures_util::{StreamExt, stream};
-use regex::Regex;
+use futures_util::{StreamExt, future::join_all, stream};
 use serde_json::{Value, json};
 
-use super::SAMPLE;
+use super::{
+    SAMPLE,
+    answers::{judge_answer, judge_demands},
+};
 use crate::{
     catalog::Section,
     check::{
-        evidence::{describe, inconclusive},
         run::Run,
-        verdict::{Evidence, Finding, Verdicts},
+        verdict::Verdicts,
     },
-    client::{Exchange, Outgoing, code, meta},
+    client::{Exchange, Outgoing, meta},
     schema::Schema,
     text::{counted, excerpt},
 };
@@ -29,8 +30,6 @@ pub const TOOLS_AT_ONCE: usize = 8;
 pub const TIME_BUDGET: Duration = Duration::from_secs(20);
 /// A tool may take as long as it likes, so a slower call is cancelled and not held against it.
 const PATIENCE: Duration = Duration::from_secs(2);
-/// Errors by which a server lawfully says what it needs from the client.
-const NEEDS_CLIENT: [i64; 2] = [code::MISSING_CAPABILITY, -32042];
 
 /// A tool that the checks may call, with the answer to its first good call.
 pub struct Exercise {
@@ -66,42 +65,6 @@ fn good_call(run: &Run, name: &str, definition: &Value, arguments: &Value) -> Ou
     Outgoing { patience: Some(patience), ..run.session().call_request(name, definition, arguments.clone()) }
 }
 
-/// The words of an error or a result, as a model would read them.
-pub fn words_of(response: &Value) -> String {
-    let blocks = response["result"]["content"].as_array().into_iter().flatten().map(|block| &block["text"]);
-    [&response["error"]["message"]].into_iter().chain(blocks).filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
-}
-
-/// Whether `words` are those of a schema validator, rather than a complaint about what the values mean.
-pub fn blames_schema(words: &str) -> bool {
-    static PHRASES: LazyLock<Regex> = LazyLock::new(|| {
-        let phrases = r"(?i-u)invalid (arguments|params|parameters)[.:\s]*$|validation (error|failed)|(is|field|are) required|required (property|argument|parameter|field)|missing (required |an? )?(\w+ )?(argument|parameter|property|field)|(unexpected|unknown|unrecognized|additional) (keyword |named )?(argument|parameter|propert|field|key)|expected \w+, (received|got)|(is not|must be) (of type|an? (string|integer|number|boolean|array|object)\b)|invalid arguments:";
-        Regex::new(phrases).expect("the pattern is valid")
-    });
-    PHRASES.is_match(words.get(..2000).unwrap_or(words))
-}
-
-/// Whether what `words` call missing or required is something that the server needs, rather than an argument.
-fn blames_access(words: &str) -> bool {
-    let words = words.to_lowercase().replace(['_', '-'], " ");
-    let needs =
-        ["api key", "access token", "authenticat", "authoriz", "credential", "environment variable", "login is"];
-    needs.iter().any(|need| words.contains(need))
-}
-
-fn is_unknown_tool(exchange: &Exchange, name: &str) -> bool {
-    let words = words_of(exchange.response()).to_lowercase().replace(['\'', '"', '`', ':'], "");
-    let name = name.to_lowercase();
-    let phrases = [
-        format!("unknown tool {name}"),
-        format!("tool {name} not found"),
-        format!("tool not found {name}"),
-        format!("no such tool {name}"),
-    ];
-    exchange.code() == Some(code::METHOD_NOT_FOUND)
-        || (exchange.is_refusal() && phrases.iter().any(|phrase| words.contains(phrase)))
-}
-
 pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     let allowed = allowed_tools(run);
     let deadline = Instant::now() + TIME_BUDGET;
@@ -130,6 +93,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
             is_busy |= exchange.is_late();
             judge_answer(run, &exercise, output.as_ref(), exchange, verdicts);
         }
+        judge_demands(&exercise, further.first(), verdicts);
         exercises.push(exercise);
     }
     left_out(
@@ -153,7 +117,7 @@ fn allowed_tools<'a>(run: &'a Run) -> Vec<(&'a str, &'a Value)> {
     };
     // If two tools share a name, a call may reach either, so both have to be safe.
     let (safe, unsafe_tools): (Vec<_>, Vec<_>) = run.catalog().named(Section::Tools).partition(is_allowed);
-    let mut taken: std::collections::HashSet<_> = unsafe_tools.iter().map(|(name, _)| *name).collect();
+    let mut taken: HashSet<_> = unsafe_tools.iter().map(|(name, _)| *name).collect();
     let mut coverage = run.coverage.borrow_mut();
     coverage.tools_not_allowed = unsafe_tools.len();
     let (as_task, plain): (Vec<_>, Vec<_>) = safe
@@ -192,109 +156,8 @@ async fn exercise(run: &Run<'_>, name: &str, definition: &Value, thorough: bool)
         bare.message["params"].as_object_mut().map(|params| params.shift_remove("arguments"));
         requests.push(bare);
     }
-    let mut further = Vec::new();
-    for request in requests.iter().filter(|_| exercise.first.reply.is_ok()) {
-        further.push(run.line.ask(request).await);
-    }
+    let further =
+        join_all(requests.iter().filter(|_| exercise.first.reply.is_ok()).map(|request| run.line.ask(request))).await;
     exercise.asks_for_input = further.iter().chain([&exercise.first]).any(Exchange::needs_input);
     Some((exercise, further))
-}
-
-fn judge_answer(run: &Run, exercise: &Exercise, output: Option<&Schema>, exchange: &Exchange, verdicts: &mut Verdicts) {
-    let name = &exercise.name;
-    if exchange.reply.is_err()
-        || inconclusive(exchange).is_some()
-        || exchange.code().is_some_and(|code| NEEDS_CLIENT.contains(&code))
-    {
-        return;
-    }
-    let mut judge = |check, message: Option<String>| {
-        verdicts.judge(check, message.map(|message| Finding::of(exchange, message).about(name)));
-    };
-    let is_unknown = is_unknown_tool(exchange, name);
-    judge(
-        "tools/listed-callable",
-        is_unknown.then(|| format!("The tool is listed, but calling it got {}.", describe(exchange))),
-    );
-    if is_unknown {
-        return;
-    }
-    let words = words_of(exchange.response());
-    let is_refused_as_invalid = exchange.is_refusal() && blames_schema(&words) && !blames_access(&words);
-    judge(
-        "tools/valid-call-accepted",
-        is_refused_as_invalid
-            .then(|| format!("A call that fits the schema was refused as invalid: {}", excerpt(&words))),
-    );
-    if exchange.is_refusal() && !is_refused_as_invalid {
-        judge(
-            "tools/failure-in-result",
-            exchange.error().map(|_| format!("A call that fits the schema failed with {}.", describe(exchange))),
-        );
-    }
-    if let Some(result) = exchange.result().filter(|result| {
-        !exchange.is_tool_error() && result["resultType"].as_str().is_none_or(|kind| kind == "complete")
-    }) {
-        judge_success(run, name, output, exchange, result, verdicts);
-    }
-}
-
-fn judge_success(
-    run: &Run,
-    name: &str,
-    output: Option<&Schema>,
-    exchange: &Exchange,
-    result: &Value,
-    verdicts: &mut Verdicts,
-) {
-    let finding = |message: String, pointer: &str| {
-        Finding::after(&exchange.sent, message).about(name).showing(Evidence::part(exchange.response(), pointer))
-    };
-    let outlined = |message: &str| Finding::of(exchange, message).about(name);
-    let structured = result.get("structuredContent");
-    if let Some(schema) = output {
-        let broken = structured.map_or_else(
-            || Some(outlined("The tool has an outputSchema, but its result has no structuredContent.")),
-            |value| {
-                schema.problem(value).map(|problem| {
-                    let message = format!(
-                        "structuredContent{} breaks the outputSchema: {}",
-                        excerpt(&problem.pointer),
-                        problem.message
-                    );
-                    finding(message, &format!("/result/structuredContent{}", problem.pointer))
-                })
-            },
-        );
-        verdicts.judge("tools/output-schema-honoured", broken);
-    }
-    let Some(blocks) = result["content"].as_array() else { return };
-    if let Some(structured) = structured {
-        let texts: Vec<_> = blocks.iter().filter_map(|block| block["text"].as_str()).collect();
-        let copy = texts.first().filter(|_| texts.len() == 1).and_then(|text| serde_json::from_str::<Value>(text).ok());
-        let lapse = if texts.is_empty() {
-            Some("The result has structuredContent, but no text for clients that do not read it.")
-        } else {
-            copy.filter(|copy| contradicts(copy, structured))
-                .map(|_| "The JSON in the text differs from structuredContent.")
-        };
-        verdicts.judge("tools/structured-text-copy", lapse.map(outlined));
-    }
-    if blocks.iter().any(|block| block["type"] == "resource") {
-        let lapse = (!run.declares("resources"))
-            .then(|| outlined("The result embeds a resource, but the server does not declare `resources`."));
-        verdicts.judge("tools/embedded-needs-resources", lapse);
-    }
-}
-
-/// Whether two objects give different plain values for the same member.
-fn contradicts(copy: &Value, original: &Value) -> bool {
-    match (copy, original) {
-        (Value::Object(copy), Value::Object(original)) => {
-            copy.iter().any(|(name, value)| original.get(name).is_some_and(|other| contradicts(value, other)))
-        }
-        (Value::Number(copy), Value::Number(original)) => copy.as_f64() != original.as_f64(),
-        (Value::Bool(copy), Value::Bool(original)) => copy != original,
-        _ => false,
-    }
 }

@@ -1,14 +1,17 @@
 //! Version negotiation in `initialize`, and how a legacy server took the era probe.
 
-use serde_json::Value;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
 
 use super::aside;
 use crate::{
     check::{
+        evidence::NO_CRASH,
         run::Run,
         verdict::{Finding, Verdicts},
     },
-    client::{Connection, EraProbe, Exchange, Outgoing, initialize_params},
+    client::{Connection, EraProbe, Exchange, GRACE, Outgoing, code, initialize_params},
     revision::Revision,
     text::excerpt,
 };
@@ -65,22 +68,33 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     }
 }
 
+/// Over HTTP it opens a session of its own. Over stdio it follows the first on `used`, to save a launch.
+async fn initialize_again(run: &Run<'_>, used: &Arc<Connection>, request: Outgoing) -> Result<Exchange, String> {
+    let connection = if used.http().is_some() { aside::open(run)? } else { used.clone() };
+    let patience = Some(run.latency() * 4 + GRACE * 5);
+    let exchange = connection.exchange(&Outgoing { patience, ..request.faulty() }).await;
+    adopt(run, &connection, &exchange);
+    Ok(exchange)
+}
+
 async fn negotiate(run: &Run<'_>, hello: &Exchange, verdicts: &mut Verdicts) -> Result<(), String> {
     let connection = aside::open(run)?;
     let first = aside::first_words(run, &connection, &initialize(run, BOGUS_VERSIONS[0]), verdicts).await?;
     adopt(run, &connection, &first);
-    if first.result().is_some() {
-        // This connection never says that it is initialized, so any request from the server comes too early.
-        connection.exchange(&run.session().fence()).await;
-    }
+    // This connection never says that it is initialized, so any request from the server comes too early.
+    let is_alive = first.result().is_some() && connection.exchange(&run.session().fence()).await.reply.is_ok();
     // A second initialize may be refused in any way, but agreeing to it is as wrong as the first time.
-    let other = if connection.http().is_some() { aside::open(run)? } else { connection };
-    let again = Outgoing {
-        patience: Some(run.latency() * 4 + crate::client::GRACE * 5),
-        ..initialize(run, BOGUS_VERSIONS[1]).faulty()
-    };
-    let second = other.exchange(&again).await;
-    adopt(run, &other, &second);
+    let second = initialize_again(run, &connection, initialize(run, BOGUS_VERSIONS[1])).await?;
+    let bare = Outgoing::request(run.revision, &Value::Null, "initialize", json!({}));
+    let bare = initialize_again(run, &connection, bare).await?;
+    if let Some(fatal) = [&second, &bare].into_iter().find(|exchange| is_alive && exchange.is_fatal()) {
+        let finding = Finding::of(fatal, format!("On a second initialize {}.", fatal.failure().cause()));
+        verdicts.fail(NO_CRASH, Finding { yields_to: None, ..finding.rerun_by_check() });
+    } else if second.result().is_some() && bare.reply.is_ok() {
+        // The server treats each initialize like the first, so its answer is about the params.
+        let is_right = matches!(bare.code(), Some(code::INVALID_PARAMS | code::INVALID_REQUEST));
+        verdicts.expect("jsonrpc/invalid-params", &bare, is_right, "initialize with empty params", "error -32602");
+    }
     for exchange in [&first, &second] {
         let agrees = exchange.result().is_some_and(|result| result["protocolVersion"] == *asked(exchange));
         verdicts.expect_or(COUNTER_OFFER, exchange, !agrees, || {

@@ -1,5 +1,6 @@
 //! The judges that send something, one file for each part of the protocol.
 
+pub mod answers;
 pub mod batches;
 pub mod calls;
 pub mod cancellation;

@@ -66,17 +66,12 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
                     "error -32602",
                 );
             }
-            None => verdicts.expect_of(
-                "prompts/listed-gettable",
-                name,
-                good,
-                good.result().is_some(),
-                "Getting it",
-                "its messages",
-            ),
+            None => {}
         }
-        if good.result().is_some() {
-            verdicts.pass("prompts/listed-gettable");
+        // Made-up values may be refused, but not with an internal error.
+        if lacking.is_none() || good.result().is_some() || good.code() == Some(code::INTERNAL_ERROR) {
+            let wanted = if lacking.is_none() { "its messages" } else { "its messages or error -32602" };
+            verdicts.expect_of("prompts/listed-gettable", name, good, good.result().is_some(), "Getting it", wanted);
         }
     }
     verdicts.skip(ANSWERED, "the server lists no prompt");

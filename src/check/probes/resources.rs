@@ -3,12 +3,61 @@
 use futures_util::future::join_all;
 use serde_json::json;
 
-use super::{NO_SUCH_NAME, SAMPLE};
+use super::SAMPLE;
 use crate::{
     catalog::Section,
-    check::{run::Run, verdict::Verdicts},
+    check::{
+        run::Run,
+        verdict::{Finding, Verdicts},
+    },
     client::code,
 };
+
+const MISSING: &str = "mcproof-no-such-resource";
+
+/// The scheme of `uri`, unless it is one whose URIs name real files or hosts.
+fn own_scheme(uri: &str) -> Option<&str> {
+    let (scheme, _) = uri.split_once("://")?;
+    let is_real =
+        ["file", "http", "https", "ftp", "git", "ssh", "s3"].iter().any(|real| scheme.eq_ignore_ascii_case(real));
+    (!is_real && !scheme.contains('{')).then_some(scheme)
+}
+
+/// `template` with "1" for each variable, and without its query or fragment.
+fn expanded(template: &str) -> String {
+    let expand = |(index, part): (usize, &str)| match part.split_once('}').filter(|_| index > 0) {
+        Some((expression, rest)) if expression.starts_with(['?', '&', '#', ';']) => rest.to_owned(),
+        Some((expression, rest)) if expression.starts_with(['/', '.']) => format!("{}1{rest}", &expression[..1]),
+        Some((_, rest)) => format!("1{rest}"),
+        None => part.to_owned(),
+    };
+    template.split('{').enumerate().map(expand).collect()
+}
+
+/// Reads through each template, and a URI that only looks like a listed one. Whether those exist is unknown, but
+/// their answers have a shape, and empty contents are never the way to say no.
+async fn probe_own_schemes(run: &Run<'_>, verdicts: &mut Verdicts) {
+    let read = async |uri: String| run.ask("resources/read", json!({"uri": uri})).await;
+    let templates = run.catalog().named(Section::Templates).filter(|(template, _)| own_scheme(template).is_some());
+    join_all(templates.take(SAMPLE).map(|(template, _)| read(expanded(template)))).await;
+    let is_templated = |scheme: &&str| {
+        run.catalog().named(Section::Templates).any(|(template, _)| template.starts_with(&format!("{scheme}://{{")))
+    };
+    if let Some(scheme) = run
+        .catalog()
+        .named(Section::Resources)
+        .find_map(|(uri, _)| own_scheme(uri))
+        .filter(|scheme| !is_templated(scheme))
+    {
+        let exchange = read(format!("{scheme}://{MISSING}")).await;
+        if exchange.result().is_some_and(|result| result["contents"] == json!([])) {
+            verdicts.fail(
+                "resources/not-found",
+                Finding::of(&exchange, "Reading a resource that does not exist got empty contents, not an error."),
+            );
+        }
+    }
+}
 
 pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     const READ_ANSWERED: &str = "resources/read-answered";
@@ -24,12 +73,14 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     if listed.len() > SAMPLE {
         run.coverage.borrow_mut().notes.push(format!("Read the first {SAMPLE} of {} resources.", listed.len()));
     }
-    let missing_uri = format!("mcproof-test://{NO_SUCH_NAME}").replace('_', "-");
+    let missing_uri = format!("mcproof-test://{MISSING}");
     let (reads, missing, malformed) = tokio::join!(
         join_all(listed.iter().take(SAMPLE).map(|uri| read(uri))),
         read(&missing_uri),
         read("::not a uri::")
     );
+
+    probe_own_schemes(run, verdicts).await;
 
     let is_absent = |exchange: &crate::client::Exchange| exchange.code() == Some(code::METHOD_NOT_FOUND);
     if let Some(first) = reads.first() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use reqwest::Method;
 use tokio::time::timeout;
 
-use super::calls::{repeatable, words_of};
+use super::{answers::words_of, calls::repeatable};
 use crate::{
     check::{
         run::Run,

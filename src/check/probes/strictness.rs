@@ -3,9 +3,13 @@
 use std::{collections::HashMap, time::Instant};
 
 use futures_util::{StreamExt, future::join_all, stream};
+use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::calls::{Exercise, TIME_BUDGET, TOOLS_AT_ONCE, blames_schema, words_of};
+use super::{
+    answers::{blames_schema, words_of},
+    calls::{Exercise, TIME_BUDGET, TOOLS_AT_ONCE},
+};
 use crate::{
     check::{
         evidence::{describe, inconclusive},
@@ -75,7 +79,7 @@ fn bad_call(run: &Run, exercise: &Exercise, arguments: &Value) -> Outgoing {
 /// Gives the verdicts, and the number of bad calls that were not sent.
 async fn judge_tool(run: &Run<'_>, exercise: &Exercise, share: usize, deadline: Instant) -> (Verdicts, usize) {
     let (calls, mut unsent) = exercise.schema.bad_calls(share);
-    let mut goods = HashMap::from([(exercise.arguments().to_string(), exercise.first.clone())]);
+    let mut goods = HashMap::from([(exercise.arguments(), exercise.first.clone())]);
     let mut verdicts = Verdicts::default();
     let mut is_over = false;
     for chunk in calls.chunks(CALLS_AT_ONCE) {
@@ -83,19 +87,17 @@ async fn judge_tool(run: &Run<'_>, exercise: &Exercise, share: usize, deadline: 
             unsent += chunk.len();
             continue;
         }
-        let mut due = Vec::new();
-        for call in chunk {
-            let key = call.good.to_string();
-            if !goods.contains_key(&key) {
-                let good = run.line.ask(&exercise.call(run, &call.good)).await;
-                if good.is_late() {
-                    run.line.settle(run.server.options.timeout).await;
-                }
-                goods.insert(key.clone(), good);
-            }
-            // If the good call is slow or fatal, the bad one can prove nothing.
-            if goods[&key].reply.is_ok() { due.push((call, goods[&key].clone())) } else { unsent += 1 }
+        let untried: IndexSet<_> =
+            chunk.iter().map(|call| &call.good).filter(|good| !goods.contains_key(good)).collect();
+        let tried = join_all(untried.iter().map(async |good| run.line.ask(&exercise.call(run, good)).await)).await;
+        if tried.iter().any(Exchange::is_late) {
+            run.line.settle(run.server.options.timeout).await;
         }
+        goods.extend(untried.into_iter().zip(tried));
+        // If the good call is slow or fatal, the bad one can prove nothing.
+        let due: Vec<_> =
+            chunk.iter().map(|call| (call, &goods[&call.good])).filter(|(_, good)| good.reply.is_ok()).collect();
+        unsent += chunk.len() - due.len();
         let answers =
             join_all(due.iter().map(async |(call, _)| run.line.ask(&bad_call(run, exercise, &call.arguments)).await))
                 .await;
@@ -113,10 +115,12 @@ fn judge_call(run: &Run, name: &str, call: &BadCall, good: &Exchange, bad: &Exch
     let words = words_of(bad.response());
     let is_like_good =
         bad.code() == good.code() && bad.is_refusal() == good.is_refusal() && words == words_of(good.response());
+    // "No such item: X" differs from call to call, and yet shows no validation.
+    let may_echo = good.is_refusal() && bad.code() == good.code() && !blames_schema(&words);
     if let Some(reason) = inconclusive(bad) {
         verdicts.skip(check, reason);
-    } else if bad.is_refusal() && is_like_good {
-        verdicts.skip(check, "the tool refuses good calls in the same words");
+    } else if bad.is_refusal() && (is_like_good || may_echo) {
+        verdicts.skip(check, "the tool refuses good calls too, and not for another reason");
     } else if bad.is_refusal() {
         [check, FLAGGED].into_iter().for_each(|check| verdicts.pass(check));
         judge_refusal(run, bad, finding, verdicts);

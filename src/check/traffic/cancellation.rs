@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use super::Traffic;
 use crate::{
     check::{
-        probes::calls::words_of,
+        probes::answers::words_of,
         verdict::{Evidence, Finding, Verdicts},
     },
     client::{meta, mirror},

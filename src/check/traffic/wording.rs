@@ -70,7 +70,7 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
         if message["error"].is_object() {
             judge_error(&Passage::new(frame, message, "error"), message["error"]["message"].as_str(), verdicts);
         } else if message["result"]["isError"] == true {
-            let words = crate::check::probes::calls::words_of(message);
+            let words = crate::check::probes::answers::words_of(message);
             judge_error(&Passage::new(frame, message, "result"), Some(&words), verdicts);
         } else if ["tools/call", "prompts/get", "resources/read"].contains(&method) {
             let passage = Passage::new(frame, message, "result");
