@@ -9,6 +9,7 @@ checks:
     exchanges:
       - { about: An empty array, raw: "[]" }
       - { about: A batch, raw: '[{"jsonrpc":"2.0","id":"mcproof-batch","method":"mcproof/no-such-method"}]' }
+      - { about: A cursor that is a number, send: { params: { cursor: 7 } }, malformed: true }
       - { about: A response to nothing, raw: '{"jsonrpc":"2.0","id":"mcproof-unasked","result":{}}' }
       - { about: A request whose _meta is a string, send: { params: { _meta: text } }, malformed: true, revisions: "2026-07-28.." }
 
@@ -117,6 +118,7 @@ checks:
     fix: Validate params before you use them, and report what is wrong with -32602 rather than as an internal error.
     spec: basic/index#error-responses
     covers: [jsonrpc/invalid-params]
+    judge: params
     after: [resources/list-answered, resources/read-answered, prompts/list-answered, prompts/get-answered]
     exchanges:
       - about: A request whose params are a string
@@ -127,17 +129,6 @@ checks:
       - about: resources/read without a URI
         needs: [resources]
         send: { method: resources/read, params: {} }
-        malformed: true
-        expect: *misshapen
-      - about: tools/list with a number for a cursor
-        needs: [tools]
-        send: { method: tools/list, params: { cursor: 7 } }
-        malformed: true
-        expect: *misshapen
-      - about: subscriptions/listen with a string for a filter
-        revisions: "2026-07-28.."
-        needs: [tools/listChanged]
-        send: { method: subscriptions/listen, params: { notifications: text } }
         malformed: true
         expect: *misshapen
       - about: prompts/get with a number for a name

@@ -26,7 +26,7 @@ pub enum Stage {
 pub struct Judge {
     pub name: &'static str,
     pub stage: Stage,
-    /// The judges that build on this one's work, so that it runs whenever they do.
+    /// The other judges named in records that need this one's work, so that it runs for those records too.
     serves: &'static [&'static str],
     pub run: for<'a> fn(&'a Run<'_>, &'a mut Verdicts) -> LocalBoxFuture<'a, ()>,
 }
@@ -55,7 +55,7 @@ macro_rules! judges {
 
 pub static JUDGES: &[Judge] = judges! {
     Opening "framing" => framing::judge,
-    Listening "listening" for ["relisting"] => watching::listen,
+    Listening "listening" for ["relisting", "params"] => watching::listen,
     Listening "drift" => drift::judge,
     Listening "lists" for ["relisting"] => lists::judge,
     Requests "definitions" => judge_definitions,
@@ -74,7 +74,7 @@ pub static JUDGES: &[Judge] = judges! {
     Extremes "batches" => batches::judge,
     Extremes "extremes" => framing::judge_extremes,
     Closing "exit" => framing::judge_exit,
-    Aside "handshake" => handshake::judge,
+    Aside "handshake" for ["params"] => handshake::judge,
     Aside "stateless" => stateless::judge,
     Aside "sessions" => sessions::judge,
     Traffic "traffic" for ["shapes", "extremes"] => traffic::judge,

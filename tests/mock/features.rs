@@ -25,9 +25,15 @@ impl Server {
         let level = scene.meta("logLevel");
         self.require("log-level", level.is_null() || severity(level).is_some())?;
         let mut result = match (method.as_str(), is_modern) {
-            ("initialize", false) => self.initialize(scene),
+            ("initialize", false) => {
+                self.require("params", scene.params()["protocolVersion"].is_string())?;
+                self.initialize(scene)
+            }
             ("server/discover", true) => self.introduction(json!({"supportedVersions": self.revisions})),
-            ("subscriptions/listen", true) => acknowledge(scene),
+            ("subscriptions/listen", true) => {
+                self.require("params", scene.params()["notifications"].is_object())?;
+                acknowledge(scene)
+            }
             ("ping", false) => json!({}),
             ("logging/setLevel", false) => {
                 self.require("log-level", severity(&scene.params()["level"]).is_some())?;

@@ -14,10 +14,7 @@ use super::{
 };
 use crate::{
     catalog::Section,
-    check::{
-        run::Run,
-        verdict::Verdicts,
-    },
+    check::{run::Run, verdict::Verdicts},
     client::{Exchange, Outgoing, meta},
     schema::Schema,
     text::{counted, excerpt},

@@ -47,6 +47,9 @@ fn adopt(run: &Run, connection: &Connection, exchange: &Exchange) {
 }
 
 pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
+    if run.revision.is_modern() {
+        return;
+    }
     let session = run.session();
     match &session.era_probe {
         Some(EraProbe::Answered) => verdicts.pass("lifecycle/era-probe"),

@@ -80,23 +80,29 @@ fn bad_call(run: &Run, exercise: &Exercise, arguments: &Value) -> Outgoing {
 async fn judge_tool(run: &Run<'_>, exercise: &Exercise, share: usize, deadline: Instant) -> (Verdicts, usize) {
     let (calls, mut unsent) = exercise.schema.bad_calls(share);
     let mut goods = HashMap::from([(exercise.arguments(), exercise.first.clone())]);
-    let mut verdicts = Verdicts::default();
+    let untried: IndexSet<_> = calls.iter().map(|call| &call.good).filter(|good| !goods.contains_key(good)).collect();
+    let untried = Vec::from_iter(untried);
     let mut is_over = false;
+    for chunk in untried.chunks(CALLS_AT_ONCE) {
+        if is_over || Instant::now() > deadline {
+            break;
+        }
+        let tried = join_all(chunk.iter().map(async |good| run.line.ask(&exercise.call(run, good)).await)).await;
+        if tried.iter().any(Exchange::is_late) {
+            run.line.settle(run.server.options.timeout).await;
+        }
+        is_over = tried.iter().any(Exchange::is_fatal);
+        goods.extend(chunk.iter().copied().zip(tried));
+    }
+    let mut verdicts = Verdicts::default();
     for chunk in calls.chunks(CALLS_AT_ONCE) {
         if is_over || Instant::now() > deadline {
             unsent += chunk.len();
             continue;
         }
-        let untried: IndexSet<_> =
-            chunk.iter().map(|call| &call.good).filter(|good| !goods.contains_key(good)).collect();
-        let tried = join_all(untried.iter().map(async |good| run.line.ask(&exercise.call(run, good)).await)).await;
-        if tried.iter().any(Exchange::is_late) {
-            run.line.settle(run.server.options.timeout).await;
-        }
-        goods.extend(untried.into_iter().zip(tried));
         // If the good call is slow or fatal, the bad one can prove nothing.
-        let due: Vec<_> =
-            chunk.iter().map(|call| (call, &goods[&call.good])).filter(|(_, good)| good.reply.is_ok()).collect();
+        let answered = |call: &BadCall| goods.get(&call.good).filter(|good| good.reply.is_ok());
+        let due: Vec<_> = chunk.iter().filter_map(|call| Some((call, answered(call)?))).collect();
         unsent += chunk.len() - due.len();
         let answers =
             join_all(due.iter().map(async |(call, _)| run.line.ask(&bad_call(run, exercise, &call.arguments)).await))

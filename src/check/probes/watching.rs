@@ -45,6 +45,15 @@ pub async fn listen(run: &Run<'_>, verdicts: &mut Verdicts) {
         }
         is_listening =
             subscribe(run, json!({"toolsListChanged": true}), verdicts).await && subscribe(run, others, verdicts).await;
+        if is_listening {
+            let malformed = open(run, &json!("everything")).await;
+            verdicts.expect_error(
+                "jsonrpc/invalid-params",
+                &malformed,
+                code::INVALID_PARAMS,
+                "subscriptions/listen with a string for a filter",
+            );
+        }
     } else if session.http().is_some() {
         let mut stream = session.start(&Outgoing::bodiless(Method::GET));
         let get = session.opened(&mut stream).await;
@@ -70,32 +79,41 @@ pub async fn listen(run: &Run<'_>, verdicts: &mut Verdicts) {
     run.watching.borrow_mut().subscribed = Some((uri.to_owned(), read));
 }
 
+/// Sends `subscriptions/listen`, and takes the first message for it as the reply.
+async fn open(run: &Run<'_>, filter: &Value) -> Exchange {
+    let request = run.session().request("subscriptions/listen", json!({"notifications": filter}));
+    run.line
+        .alone(&request, async |session| {
+            let mut stream = session.start(&request);
+            let sent = stream.sent.clone();
+            let belongs = |frame: &Frame| match &frame.carrier {
+                Some(carrier) => std::sync::Arc::ptr_eq(carrier, &sent),
+                None => {
+                    frame.method() == Some(ACKNOWLEDGED)
+                        || frame.params()["_meta"][meta::SUBSCRIPTION] == sent.message()["id"]
+                }
+            };
+            let is_first = |frame: &Frame| {
+                frame.direction == Direction::Received
+                    && frame.at >= sent.at
+                    && frame.method().is_some()
+                    && belongs(frame)
+            };
+            let exchange = tokio::select! {
+                biased;
+                frame = session.sighted(is_first) => Exchange { sent: sent.clone(), reply: Ok(frame) },
+                exchange = session.wait(&mut stream, None) => exchange,
+            };
+            run.streams.borrow_mut().push(stream);
+            exchange
+        })
+        .await
+}
+
 /// Opens one subscription, and tells whether the server took it.
 async fn subscribe(run: &Run<'_>, filter: Value, verdicts: &mut Verdicts) -> bool {
     const FIRST: &str = "subscriptions/ack-first";
-    let request = run.session().request("subscriptions/listen", json!({"notifications": filter}));
-    let opening = run.line.alone(&request, async |session| {
-        let mut stream = session.start(&request);
-        let sent = stream.sent.clone();
-        let belongs = |frame: &Frame| match &frame.carrier {
-            Some(carrier) => std::sync::Arc::ptr_eq(carrier, &sent),
-            None => {
-                frame.method() == Some(ACKNOWLEDGED)
-                    || frame.params()["_meta"][meta::SUBSCRIPTION] == sent.message()["id"]
-            }
-        };
-        let is_first = |frame: &Frame| {
-            frame.direction == Direction::Received && frame.at >= sent.at && frame.method().is_some() && belongs(frame)
-        };
-        let exchange = tokio::select! {
-            biased;
-            frame = session.sighted(is_first) => Exchange { sent: sent.clone(), reply: Ok(frame) },
-            exchange = session.wait(&mut stream, None) => exchange,
-        };
-        run.streams.borrow_mut().push(stream);
-        exchange
-    });
-    let opening = opening.await;
+    let opening = open(run, &filter).await;
     let is_promised = !run.session().change_filter().is_empty() || run.declares("resources/subscribe");
     if opening.error().is_some() && (!is_promised || opening.code() != Some(code::METHOD_NOT_FOUND)) {
         verdicts.skip(FIRST, format!("the server declined to listen: {}", opening.failure().cause()));
