@@ -125,7 +125,7 @@
   when: { method: [initialize, tools/list], refusal: null }
   set: { after/-: { method: notifications/message, params: { level: emergency, data: { started: true } } } }
 - about: acknowledges nothing
-  when: &listen { method: subscriptions/listen }
+  when: &listen { method: subscriptions/listen, refusal: null }
   set: { before/0/params/notifications: {} }
 - about: ends a subscription with a result
   http: true
@@ -252,6 +252,7 @@
 - about: a tool with a rule that its schema cannot state
   when: { name: get_tide, refusal: null, message/params/arguments/days: null }
   set: { reply/result/isError: true, reply/result/content/0/text: The north gauge needs days while it is under repair. }
+  also: [tools/valid-call-accepted]
 - about: a tool that reports on errors
   world:
     results/list_harbours/content: [{ type: text, text: "Errors in the register: none. Failed inspections: 0." }]

@@ -73,8 +73,12 @@ impl State {
             frame.messages().iter().any(asked)
         };
         // The server may be unable to read the id of a faulty message, or of one from another era.
-        let is_repeat = frame.message().get("result").is_some() && self.answered.contains(&frame.message()["id"]);
-        let faulty = |waiter: &Waiter| !is_repeat && waiter.sent.intent == Intent::Faulty && !waiter.reply.is_closed();
+        // Only an error for something unreadable may have a made-up id that happens to be a used one.
+        let is_used = !frame.message()["id"].is_null() && self.answered.contains(&frame.message()["id"]);
+        let is_repeat =
+            |waiter: &Waiter| is_used && (frame.message().get("result").is_some() || waiter.sent.method().is_some());
+        let faulty =
+            |waiter: &Waiter| !is_repeat(waiter) && waiter.sent.intent == Intent::Faulty && !waiter.reply.is_closed();
         let probe = |waiter: &Waiter| waiter.sent.intent == Intent::EraProbe && frame.message()["id"].is_null();
         let waiters = || self.waiters.iter();
         waiters().rposition(by_id).or_else(|| waiters().rposition(faulty)).or_else(|| waiters().position(probe))

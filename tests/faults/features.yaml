@@ -29,3 +29,8 @@
   when: { method: completion/complete }
   set: *broken
 - { fires: completion/bad-params, when: { method: completion/complete, refusal: "*" }, set: *broken }
+- { fires: resources/read-shape, when: { name: "harbour://berths/1" }, set: { reply/result/contents/0/uri: $remove } }
+- fires: resources/not-found
+  in: 2025-11-25
+  when: { name: "harbour://mcproof-no-such-resource" }
+  set: { reply/error: $remove, reply/result: { contents: [] } }

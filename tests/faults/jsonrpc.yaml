@@ -36,3 +36,9 @@
   in: 2025-11-25
   when: { method: tools/call }
   set: { before/-: { id: 1, method: ping } }
+- { fires: jsonrpc/invalid-params, when: { method: subscriptions/listen, refusal: params }, set: { reply/error/code: -32603 } }
+- fires: jsonrpc/invalid-params
+  in: 2025-11-25
+  when: { method: initialize, refusal: params }
+  set: { reply/error/code: -32603 }
+- { fires: robustness/no-crash, in: 2025-11-25, when: { method: initialize, refusal: params }, set: { crash: true } }

@@ -4,7 +4,7 @@
   set: { reply/result/protocolVersion: 2024-11-05 }
 - fires: lifecycle/version-counter-offer
   in: 2025-11-25
-  when: { method: initialize }
+  when: { method: initialize, refusal: null }
   set: { reply/result/protocolVersion: $/message/params/protocolVersion }
 - fires: lifecycle/counter-offer-latest
   in: [2024-11-05, 2025-11-25]
@@ -12,7 +12,7 @@
   set: { reply/result/protocolVersion: 2024-11-05 }
 - fires: lifecycle/quiet-until-initialized
   in: 2025-11-25
-  when: { method: initialize }
+  when: { method: initialize, refusal: null }
   nth: 1
   set: { before/-: { id: early, method: harbour/who-is-there } }
 - fires: lifecycle/negotiated-only

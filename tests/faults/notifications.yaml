@@ -43,7 +43,7 @@
   when: *tide
   set: { before/-: { method: notifications/cancelled, params: { requestId: $/message/id } } }
 - fires: subscriptions/ack-first
-  when: &listen { method: subscriptions/listen }
+  when: &listen { method: subscriptions/listen, refusal: null }
   set: { before/0/method: notifications/tools/list_changed }
 - { fires: subscriptions/ack-subset, when: *listen, set: { before/0/params/notifications/promptsListChanged: true } }
 - { fires: subscriptions/id-tagged, when: *listen, set: { before/0/params/_meta: $remove } }

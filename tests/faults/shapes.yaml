@@ -13,7 +13,7 @@
 - { fires: lifecycle/initialize-result, in: 2025-11-25, world: { serverInfo/version: $remove } }
 - fires: lifecycle/initialize-result
   in: 2025-11-25
-  when: { method: initialize }
+  when: { method: initialize, refusal: null }
   set: { reply/result/capabilities: $remove }
 - { fires: discover/result-shape, world: { instructions: [Look first.] } }
 - { fires: extensions/identifier-syntax, world: { capabilities/extensions: { later: {} } } }

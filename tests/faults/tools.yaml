@@ -37,3 +37,7 @@
   world:
     capabilities/resources: $remove
     results/list_harbours/content: [{ type: resource, resource: { uri: "harbour://all", text: North and south. } }]
+- fires: tools/valid-call-accepted
+  in: 2025-11-25
+  when: { name: get_tide, refusal: null, message/params/arguments/days: null }
+  set: { reply/result/isError: true, reply/result/content/0/text: Please say how many days. }

@@ -9,7 +9,7 @@ use std::{
 
 use serde_json::Value;
 
-use crate::support::{json_of, mcproof};
+use crate::support::{Mock, json_of, mcproof};
 
 fn run(args: &[&str]) -> Output {
     mcproof(args).output().unwrap()
@@ -83,6 +83,14 @@ fn a_server_that_cannot_start_exits_3_and_is_named_in_the_report() {
         (&report["runs"][0]["server"], &report["errors"][0]["server"]),
         (&"reference".into(), &"no-such-mcp-server".into())
     );
+}
+
+#[test]
+fn a_run_that_is_turned_away_does_not_pass() {
+    let script = r#"{"bends": [{"when": {"method": "tools/list"}, "set": {"status": 401, "reply": "Sign in."}}]}"#;
+    let output = Mock::new(&[script, "--http"]).run(&["check"]);
+    let report = text(&output.stdout);
+    assert!(output.status.code() == Some(3) && report.contains("INCOMPLETE") && report.contains("401"), "{output:?}");
 }
 
 #[test]

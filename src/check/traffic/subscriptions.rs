@@ -55,7 +55,7 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
             }
         }
         let is_acknowledgement = method == "notifications/subscriptions/acknowledged";
-        if is_notice || is_acknowledgement || (listen.is_some() && message.get("result").is_some()) {
+        if is_notice || is_acknowledgement || (listen.is_some() && message["result"].is_object()) {
             verdicts.require(
                 "subscriptions/id-tagged",
                 listen.is_some_and(|listen| listen.message()["id"] == *tag),
