@@ -1,5 +1,6 @@
 //! From what the user typed, `mcproof.toml` and hosts' server files to targets.
 
+mod bundled;
 mod file;
 mod target;
 mod variables;
@@ -14,8 +15,6 @@ pub use variables::remember_secret_variables;
 use crate::text::{closest, excerpt};
 
 const PROJECT_FILE: &str = "mcproof.toml";
-/// The targets that need no configuration, each with its arguments to this program.
-const BUNDLED: [(&str, &[&str]); 2] = [("reference", &["serve"]), ("reference-next", &["serve", "--next"])];
 
 /// Something that the user typed or wrote is wrong. The text names the cause, and is safe to print.
 #[derive(Debug, thiserror::Error)]
@@ -41,27 +40,26 @@ impl Config {
 
     /// Whether `word` is a URL or a known name.
     pub fn is_target(&self, word: &str) -> bool {
-        word.contains("://") || self.configured_names().chain(BUNDLED.map(|(name, _)| name)).any(|name| name == word)
+        word.contains("://") || self.configured_names().chain(bundled::NAMES).any(|name| name == word)
     }
 
     pub fn target(&self, word: &str) -> Result<Target, ConfigError> {
         if let Some(file) = &self.file
             && let Some(entry) = file.entry(word)
         {
-            let (mut entry, folder) = (entry?, file.folder());
-            let bundled =
-                BUNDLED.iter().find(|(name, _)| *name == word && entry.command.is_none() && entry.url.is_none());
-            let target = match bundled {
-                Some((_, args)) => Target::bundled(word, args, std::mem::take(&mut entry.settings), &self.overrides),
-                None => Target::configured(word, entry, folder, &self.overrides),
+            let entry = entry?;
+            let target = if bundled::NAMES.contains(&word) && entry.command.is_none() && entry.url.is_none() {
+                Target::bundled(word, entry.settings, &self.overrides)
+            } else {
+                Target::configured(word, entry, file.folder(), &self.overrides)
             };
             return target.map_err(|error| file.error_in(word, error));
-        } else if let Some((_, args)) = BUNDLED.iter().find(|(name, _)| *name == word) {
-            return Target::bundled(word, args, Settings::default(), &self.overrides);
+        } else if bundled::NAMES.contains(&word) {
+            return Target::bundled(word, Settings::default(), &self.overrides);
         } else if word.contains("://") {
             return Target::url(word, &self.overrides);
         }
-        let names: Vec<_> = self.configured_names().chain(BUNDLED.map(|(name, _)| name)).collect();
+        let names: Vec<_> = self.configured_names().chain(bundled::NAMES).collect();
         let guess = closest(word, names.iter().copied()).map(|name| format!(" Did you mean `{}`?", excerpt(name)));
         Err(ConfigError(format!(
             "no server is named `{}`.{}\n  A target is an http(s) URL or one of: {}.\n  For a program, end the line with: -- COMMAND ARGS",

@@ -64,17 +64,8 @@ impl Target {
         Ok(Self { command, ..target })
     }
 
-    pub(super) fn bundled(
-        name: &str,
-        args: &[&str],
-        settings: Settings,
-        overrides: &Overrides,
-    ) -> Result<Self, ConfigError> {
-        let program =
-            std::env::current_exe().map_err(|why| ConfigError(format!("cannot find mcproof's own program: {why}")))?;
-        let args = args.iter().map(|&arg| arg.into()).collect();
-        let launch = Launch { program: program.into(), args, env: host_environment(), cwd: None };
-        Self::new(Some(name), name.into(), Endpoint::Stdio(launch), settings, overrides)
+    pub(super) fn bundled(name: &str, settings: Settings, overrides: &Overrides) -> Result<Self, ConfigError> {
+        Self::new(Some(name), name.into(), super::bundled::endpoint(name)?, settings, overrides)
     }
 
     pub(super) fn configured(

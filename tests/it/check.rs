@@ -2,9 +2,8 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader},
     path::Path,
-    process::{Command, Output, Stdio},
+    process::{Command, Output},
 };
 
 use serde_json::Value;
@@ -45,11 +44,7 @@ fn the_reference_server_is_spotless_over_stdio() {
 
 #[test]
 fn the_reference_server_is_spotless_over_http() {
-    let mut server = mcproof(&["serve", "--http", "0"]).stdout(Stdio::piped()).spawn().unwrap();
-    let url = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let outcome = std::panic::catch_unwind(|| assert_spotless(&url));
-    let _ = (server.kill(), server.wait());
-    outcome.unwrap();
+    assert_spotless("reference-http");
 }
 
 #[test]

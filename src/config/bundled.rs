@@ -1,0 +1,34 @@
+//! The targets that need no configuration: the reference server, in each of its forms.
+
+use std::{io, net::Ipv4Addr};
+
+use reference_server::{Products, Release};
+
+use super::{ConfigError, variables::host_environment};
+use crate::wire::{Endpoint, Launch};
+
+pub const NAMES: [&str; 3] = ["reference", "reference-http", "reference-next"];
+
+/// `name` is one of `NAMES`.
+pub fn endpoint(name: &str) -> Result<Endpoint, ConfigError> {
+    let endpoint = match name {
+        "reference-http" => on_loopback(),
+        "reference-next" => as_child(&["serve", "--next"]),
+        _ => as_child(&["serve"]),
+    };
+    endpoint.map_err(|why| ConfigError(format!("cannot start the bundled server: {why}")))
+}
+
+fn as_child(args: &[&str]) -> io::Result<Endpoint> {
+    let args = args.iter().map(|&arg| arg.into()).collect();
+    Ok(Endpoint::Stdio(Launch { program: std::env::current_exe()?.into(), args, env: host_environment(), cwd: None }))
+}
+
+/// Serves on a free port for as long as this program runs.
+fn on_loopback() -> io::Result<Endpoint> {
+    let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    listener.set_nonblocking(true)?;
+    let url = format!("http://{}/mcp", listener.local_addr()?).parse().expect("an address makes a valid URL");
+    tokio::spawn(reference_server::serve_http(Products::embedded(), Release::Current, listener.try_into()?));
+    Ok(Endpoint::Http { url, headers: Default::default() })
+}
