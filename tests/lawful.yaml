@@ -342,3 +342,7 @@
   http: true
   when: { message/params/_meta/dev.mcproof~1padding: "*" }
   set: { status: 413, reply: Too large. }
+- about: takes a request whose _meta is unreadable for a legacy one
+  in: *both
+  when: { message/params/_meta: text }
+  set: { reply/error: $remove, reply/result: { tools: [] } }

@@ -45,7 +45,7 @@ pub async fn judge(run: &Run<'_>, records: &[&Record], faulty: bool) -> Verdicts
     join_all(exchanges.iter().map(|exchange| close_stray_session(run, exchange))).await;
     for (record, step) in due {
         let index = distinct.iter().position(|other| other.sends_same_as(step)).expect("each step was sent");
-        compare(&mut verdicts, record, step, &exchanges[index]);
+        compare(run, &mut verdicts, record, step, &exchanges[index]);
     }
     verdicts
 }
@@ -60,9 +60,12 @@ async fn close_stray_session(run: &Run<'_>, exchange: &Exchange) {
     }
 }
 
-fn compare(verdicts: &mut Verdicts, record: &Record, step: &Step, exchange: &Exchange) {
-    let expected: Vec<_> =
-        step.expect.iter().filter(|expected| expected.is_possible(exchange.sent.http.is_some())).collect();
+fn compare(run: &Run, verdicts: &mut Verdicts, record: &Record, step: &Step, exchange: &Exchange) {
+    let expected: Vec<_> = step
+        .expect
+        .iter()
+        .filter(|expected| expected.is_possible(run.revision, exchange.sent.http.is_some()))
+        .collect();
     let is_right = match expected.is_empty() {
         true => !exchange.is_fatal() && (step.is_faulty() || exchange.reply.is_ok()),
         false => expected.iter().any(|expected| expected.holds(exchange)),

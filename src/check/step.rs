@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::suite::Revisions;
 use crate::{
-    client::{Exchange, Outgoing, Session},
+    client::{Exchange, Outgoing, Session, code},
     revision::Revision,
     wire::{Failure, Intent},
 };
@@ -126,8 +126,8 @@ pub fn is_empty_result(exchange: &Exchange) -> bool {
 }
 
 impl Expected {
-    pub fn is_possible(&self, over_http: bool) -> bool {
-        over_http || self.status.is_none()
+    pub fn is_possible(&self, revision: Revision, over_http: bool) -> bool {
+        (over_http || self.status.is_none()) && (revision.is_modern() || self.error != Some(code::HEADER_MISMATCH))
     }
 
     pub fn holds(&self, exchange: &Exchange) -> bool {

@@ -20,7 +20,7 @@ use super::{
     verdict::{Evidence, Finding, Verdicts},
 };
 use crate::{
-    client::{Connection, Hello, mirror},
+    client::{Connection, Hello, meta, mirror},
     revision::Revision,
     text::counted,
     wire::{Direction, Frame, Intent},
@@ -36,6 +36,8 @@ pub struct Traffic<'a> {
     pub hello: &'a Hello,
     /// What a legacy client declared. A modern one declares it in each request.
     pub client_capabilities: &'a Value,
+    /// In a modern run: whether the server serves legacy clients too.
+    pub is_dual_era: bool,
 }
 
 impl Traffic<'_> {
@@ -57,6 +59,14 @@ impl Traffic<'_> {
         sent.intent == Intent::EraProbe && (sent.method() == Some("initialize")) == self.revision.is_modern()
     }
 
+    /// Whether `sent` has lost the field by which a server of both eras knows a modern message.
+    fn may_pass_for_legacy(&self, sent: &Frame) -> bool {
+        self.is_dual_era
+            && sent.intent == Intent::Faulty
+            && sent.message().get("id").is_some()
+            && !sent.params()["_meta"][meta::VERSION].is_string()
+    }
+
     /// The frames that are held to this revision's rules.
     fn in_era(&self) -> impl Iterator<Item = &Arc<Frame>> {
         // Until the opening of the right era is out, a server cannot know which rules apply.
@@ -64,7 +74,11 @@ impl Traffic<'_> {
             self.frames.iter().position(|frame| frame.direction == Direction::Sent && !self.is_other_era(frame));
         self.frames[opened.unwrap_or(0)..].iter().filter(|frame| {
             !self.is_other_era(frame)
-                && !frame.answers.as_ref().or(frame.carrier.as_ref()).is_some_and(|sent| self.is_other_era(sent))
+                && !frame
+                    .answers
+                    .as_ref()
+                    .or(frame.carrier.as_ref())
+                    .is_some_and(|sent| self.is_other_era(sent) || self.may_pass_for_legacy(sent))
         })
     }
 
@@ -147,6 +161,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
         }
         let revision = connection.revision().unwrap_or(run.revision);
         let (hello, client_capabilities) = (&sessions[0].hello, &connection.options.capabilities);
-        Traffic { frames: &transcript.frames, revision, hello, client_capabilities }.judge(verdicts);
+        Traffic { frames: &transcript.frames, revision, hello, client_capabilities, is_dual_era: run.is_dual_era() }
+            .judge(verdicts);
     }
 }
