@@ -43,21 +43,21 @@ checks:
 
   - id: errors/no-stack-trace
     level: advice
-    summary: Errors hold no stack trace.
+    summary: Errors and tool results hold no stack trace.
     fix: Log the trace on the server, and return one sentence on what went wrong.
     spec: &safety server/tools#security-considerations
     judge: traffic
 
   - id: errors/no-credentials
     level: advice
-    summary: Errors hold no token, password or connection string.
+    summary: Errors and tool results hold no token, password or connection string.
     fix: Do not pass a library's error text on unread, and change any credential that got out.
     spec: *safety
     judge: traffic
 
   - id: errors/no-internal-details
     level: advice
-    summary: Errors name no internal host, source file or database detail.
+    summary: Errors name no internal host, path, exception or database detail.
     fix: Say what the caller can do about the failure, and keep the rest in your logs.
     spec: *safety
     after: [errors/no-stack-trace, errors/no-credentials]

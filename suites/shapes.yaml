@@ -248,6 +248,13 @@ checks:
     covers: [content/last-modified-format]
     judge: shapes
 
+  - id: content/media-type
+    level: advice
+    summary: An image or sound in a tool's result has a MIME type of its own kind.
+    fix: Set `mimeType` to a full type such as `image/png` or `audio/wav`. Hosts pick a decoder by it.
+    spec: server/tools#image-content
+    judge: shapes
+
   - id: icons/shape
     level: { "2025-11-25..": must }
     summary: '`icons` is an array of objects, each with a URI as its `src`.'

@@ -8,6 +8,7 @@ use wildmatch::WildMatch;
 
 use super::{
     plan::Server,
+    prose::{credential, redacted},
     suite::{Level, Record},
     verdict::{Evidence, Finding, Rerun, Verdicts},
 };
@@ -119,7 +120,7 @@ impl Results<'_> {
             level,
             status,
             subject: None,
-            message: secrets::mask(message).into(),
+            message: redacted(message),
             spec: record.link(self.revision),
             proof: None,
         };
@@ -134,7 +135,7 @@ impl Results<'_> {
             }
             let evidence = finding.evidence.iter().map(cut_down).collect();
             results.push(CheckResult {
-                subject: finding.subject.as_deref().map(|subject| clipped(subject, 2000)),
+                subject: finding.subject.as_deref().map(|subject| shown(subject, 2000)),
                 proof: Some(Proof {
                     requirement: &record.summary,
                     fix: &record.fix,
@@ -188,7 +189,7 @@ impl Results<'_> {
                 None => line("send", vec![method.clone(), params.to_string()]),
             }),
         };
-        own.filter(|command| command.len() <= LONGEST_COMMAND).unwrap_or_else(|| {
+        own.filter(|command| command.len() <= LONGEST_COMMAND && credential(command).is_none()).unwrap_or_else(|| {
             let policy = self.server.policy;
             let repeated = |option: &'static str| move |glob: &WildMatch| [option.into(), glob.to_string()];
             let calls = policy.allow_call.iter().flat_map(repeated("--allow-call"));
@@ -212,17 +213,27 @@ fn call_words(method: &str, params: &Value) -> Option<Vec<String>> {
     Some([vec![name.into()], words].concat())
 }
 
+/// Reports get published, and any finding may quote a credential that the server let slip.
+fn shown(text: &str, most: usize) -> String {
+    clipped(&redacted(text), most)
+}
+
 fn cut_down(evidence: &Evidence) -> Evidence {
-    let short = |text: &String| clipped(text, EVIDENCE_CHARACTERS);
+    let short = |text: &String| shown(text, EVIDENCE_CHARACTERS);
     let (http, pointer) = (evidence.http.as_ref().map(short), evidence.pointer.as_ref().map(short));
     Evidence { direction: evidence.direction, http, pointer, value: pruned(&evidence.value, EVIDENCE_DEPTH) }
+}
+
+/// Whether only its name gives `member` away, as in `{"password": "…"}`.
+fn is_named_credential(name: &str, member: &Value) -> bool {
+    member.as_str().is_some_and(|text| credential(text).is_none() && credential(&format!("{name}={text}")).is_some())
 }
 
 /// `value` with secrets masked, and with "…" for whatever is too long or too deep.
 fn pruned(value: &Value, depth: usize) -> Value {
     let more = |count: usize| (count > EVIDENCE_ITEMS).then(|| format!("… {} more", count - EVIDENCE_ITEMS));
     match value {
-        Value::String(text) => clipped(text, EVIDENCE_CHARACTERS).into(),
+        Value::String(text) => shown(text, EVIDENCE_CHARACTERS).into(),
         Value::Array(_) | Value::Object(_) if depth == 0 => "…".into(),
         Value::Array(items) => items
             .iter()
@@ -231,10 +242,11 @@ fn pruned(value: &Value, depth: usize) -> Value {
             .chain(more(items.len()).map(Value::from))
             .collect(),
         Value::Object(members) => {
-            let kept = members
-                .iter()
-                .take(EVIDENCE_ITEMS)
-                .map(|(name, member)| (clipped(name, 80), pruned(member, depth - 1)));
+            let kept = members.iter().take(EVIDENCE_ITEMS).map(|(name, member)| {
+                let value =
+                    if is_named_credential(name, member) { secrets::MASK.into() } else { pruned(member, depth - 1) };
+                (shown(name, 80), value)
+            });
             kept.chain(more(members.len()).map(|name| (name, "…".into()))).collect()
         }
         scalar => scalar.clone(),

@@ -73,6 +73,18 @@ impl SchemaError {
     }
 }
 
+/// Whether `error` stands even if each pattern that took too long to decide would have matched.
+pub(super) fn is_conclusive(error: &ValidationError) -> bool {
+    match error.kind() {
+        Kind::BacktrackLimitExceeded { .. } => false,
+        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+            context.iter().all(|branch| branch.is_empty() || branch.iter().any(is_conclusive))
+        }
+        Kind::PropertyNames { error } => is_conclusive(error),
+        _ => true,
+    }
+}
+
 /// One way in which a value breaks a schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {

@@ -27,7 +27,7 @@ pub use self::{
     arguments::typed,
     document::{Document, Node, subschemas},
     error::{Defect, Problem, SchemaError},
-    harmless::words,
+    harmless::{NO_SUCH_FILE, is_among, words},
     shape::Shape,
     violate::BadCall,
     violation::Violation,
@@ -123,7 +123,7 @@ impl Schema {
         self.validating(value, || self.validator.is_valid(value))
     }
 
-    /// The first way in which `value` breaks the schema.
+    /// The first way in which `value` surely breaks the schema.
     pub fn problem(&self, value: &Value) -> Option<Problem> {
         self.first_problem(&self.validator, self.document.root(), value)
     }
@@ -142,7 +142,8 @@ impl Schema {
                 let message = "the value has none of the many forms that the schema allows".to_owned();
                 return Some(Problem { pointer: String::new(), message });
             }
-            validator.validate(value).err().map(|error| Problem::of(&error))
+            let first = validator.validate(value).err().filter(error::is_conclusive);
+            first.or_else(|| validator.iter_errors(value).find(error::is_conclusive)).map(|error| Problem::of(&error))
         })
     }
 

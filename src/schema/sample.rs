@@ -160,9 +160,10 @@ impl<'a> Sampler<'a> {
         let mut values: Vec<_> = values.iter().take(MOST_ITEMS).collect();
         self.spend(values.len() / 16)?;
         if self.is_careful {
-            values.retain(|value| !holds_text(value, harmless::is_real_address));
+            values.retain(|value| !holds_text(value, &|text| harmless::is_risky_choice(want.name, text)));
         }
-        values.sort_by_cached_key(|v| (is_blank(v), !hints.contains(v), holds_text(v, harmless::may_be_real)));
+        let may_be_real = |text: &str| harmless::may_be_real(want.name, text);
+        values.sort_by_cached_key(|v| (is_blank(v), !hints.contains(v), holds_text(v, &may_be_real)));
         let turn = want.nth % values.len().max(1);
         values.rotate_left(turn);
         values.into_iter().find(|value| self.fits(shape, value)).cloned()
@@ -171,7 +172,9 @@ impl<'a> Sampler<'a> {
     fn scalar(&self, shape: &Shape, kind: JsonType, want: Want, hints: &[&Value]) -> Option<Value> {
         let place = harmless::place(want.name, shape);
         let is_usable = |hint: &Value| match hint {
-            Value::String(text) => kind == JsonType::String && place.is_none() && !harmless::may_be_real(text),
+            Value::String(text) => {
+                kind == JsonType::String && place.is_none() && !harmless::may_be_real(want.name, text)
+            }
             Value::Number(_) => matches!(kind, JsonType::Number | JsonType::Integer),
             _ => JsonType::from(hint) == kind,
         };
@@ -179,7 +182,9 @@ impl<'a> Sampler<'a> {
         let made: Box<dyn Iterator<Item = Value>> = match kind {
             JsonType::String => {
                 let strings = scalars::strings(shape, want.name, place, want.nth);
-                Box::new(strings.filter(|text| !self.is_careful || !harmless::is_real_address(text)).map(Value::from))
+                Box::new(
+                    strings.filter(|text| !self.is_careful || !harmless::is_risky(want.name, text)).map(Value::from),
+                )
             }
             JsonType::Number | JsonType::Integer => Box::new(scalars::numbers(shape, want.nth).into_iter()),
             JsonType::Boolean => Box::new([1, 0].into_iter().map(|parity| (want.nth % 2 == parity).into())),
@@ -309,7 +314,7 @@ fn is_blank(value: &Value) -> bool {
     value.is_null() || *value == "" || value.as_f64() == Some(0.0)
 }
 
-fn holds_text(value: &Value, test: fn(&str) -> bool) -> bool {
+fn holds_text(value: &Value, test: &dyn Fn(&str) -> bool) -> bool {
     match value {
         Value::String(text) => test(text),
         Value::Array(items) => items.iter().any(|item| holds_text(item, test)),

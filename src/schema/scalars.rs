@@ -70,8 +70,13 @@ pub fn strings(shape: &Shape, name: &str, place: Option<Place>, nth: usize) -> i
     // For what a pattern's lookarounds or a negation ask.
     let odd =
         ["Example1!", "Example12345", "https://example.invalid/", "EXAMPLE", "1", "a", "-", " ", ""].map(String::from);
+    // For a pattern whose own matches could name a real host, mailbox or path.
+    let nowhere = ["example.invalid", "example.com", "example.org", "user@example.com", "example.invalid:80"]
+        .map(String::from)
+        .into_iter()
+        .chain([format!("{NO_SUCH_FILE}/example")]);
     let fitted = move |text: String| resized(&text, fit(text.chars().count()));
-    plain.into_iter().map(fitted).chain(matches.chain(odd).map(fitted))
+    plain.into_iter().map(fitted).chain(matches.chain(odd).chain(nowhere).map(fitted))
 }
 
 /// `number` as JSON, without a fraction where it is whole.

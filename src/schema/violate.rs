@@ -65,7 +65,7 @@ pub fn bad_calls(schema: &Schema, most: usize) -> (Vec<BadCall>, usize) {
         let Change { good, site, replacement, kind, pointer, description, .. } = change;
         let mut arguments = goods[good].clone();
         *arguments.pointer_mut(&site).expect("the site was found in this call") = replacement;
-        if arguments.is_object() && !schema.accepts(&arguments) {
+        if arguments.is_object() && schema.problem(&arguments).is_some() {
             calls.push(BadCall { arguments, good: goods[good].clone(), kind, pointer, description });
         }
     }

@@ -147,13 +147,13 @@ fn wrong_counts(
 }
 
 fn wrong_strings(shape: &Shape, good: &str) -> Vec<Attempt> {
-    let harmless =
-        |texts: Vec<String>| texts.into_iter().filter(|text| !harmless::is_real_address(text)).map(Value::from);
+    let harmless = |texts: Vec<String>| texts.into_iter().filter(|text| !harmless::is_risky("", text)).map(Value::from);
     let pattern = shape.texts("pattern").next();
     let mut attempts = Vec::new();
     for (keyword, limit, length) in wrong_counts(shape, "minLength", "maxLength", LONGEST_STRING) {
         let mut texts = vec![resized(good, length)];
         texts.extend(pattern.and_then(Pattern::parse).map(|pattern| pattern.sample(length, 0)));
+        texts.push(resized("example", length));
         attempts.push(attempt(Violation::Length, keyword, limit, harmless(texts)));
     }
     if let Some(pattern) = pattern {

@@ -46,6 +46,8 @@
   world: { results/get_tide/content/-: { type: image, data: not base64!, mimeType: image/png } }
 - { fires: content/annotations-shape, world: { resources/0/annotations/priority: 5 } }
 - { fires: content/last-modified-format, world: { resources/0/annotations/lastModified: yesterday } }
+- fires: content/media-type
+  world: { results/get_tide/content/-: { type: image, data: AAAA, mimeType: text/plain } }
 - { fires: icons/shape, world: { tools/0/icons: "https://example.com/tide.png" } }
 - { fires: icons/source-and-sizes, world: { tools/0/icons: [{ src: "https://example.com/tide.png", sizes: [large] }] } }
 - { fires: resources/list-shape, world: { resources/1/name: $remove } }

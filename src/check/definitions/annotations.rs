@@ -30,14 +30,15 @@ pub fn judge(item: &mut Item) {
 
 fn implausible(name: &str, tool: &Value) -> Option<Fault> {
     let words = words(name);
-    if words.iter().any(|word| is_among(word, READS)) && !words.first().is_some_and(|word| is_among(word, DESTROYS)) {
-        return None;
-    }
+    let reads =
+        words.iter().any(|word| is_among(word, READS)) && !words.first().is_some_and(|word| is_among(word, DESTROYS));
     // Further into a name, "set" or "update" is as likely a noun.
-    let named =
-        words.iter().enumerate().find(|(at, word)| is_among(word, DESTROYS) || *at == 0 && is_among(word, CHANGES));
-    let opening = tool["description"].as_str().and_then(|text| text.split_whitespace().next()).map(str::to_lowercase);
-    let described = opening.as_deref().map(|word| word.trim_end_matches('s')).filter(|word| is_among(word, DESTROYS));
+    let named = (words.iter().enumerate())
+        .find(|(at, word)| !reads && (is_among(word, DESTROYS) || *at == 0 && is_among(word, CHANGES)));
+    // A tool that reads may well remove or truncate something in what it returns.
+    let verbs = if reads { "delete destroy purge erase wipe" } else { DESTROYS };
+    let opening = tool["description"].as_str().and_then(opening_verb);
+    let described = opening.as_deref().filter(|word| is_among(word, verbs));
     let (source, verb) =
         named.map(|(_, verb)| ("name", verb.as_str())).or(described.map(|verb| ("description", verb)))?;
     let claim = match &tool["annotations"] {
@@ -46,4 +47,12 @@ fn implausible(name: &str, tool: &Value) -> Option<Fault> {
         _ => return None,
     };
     Some(fault("/annotations", format!("The tool is marked {claim}, although its {source} says “{verb}”.")))
+}
+
+/// The first word of `description` after any adverb, without its "s", unless the next word takes it back.
+fn opening_verb(description: &str) -> Option<String> {
+    let mut words = description.split_whitespace().map(str::to_lowercase).skip_while(|word| word.ends_with("ly"));
+    let verb = words.next()?;
+    let is_denied = words.next().is_some_and(|next| next == "no" || next.starts_with("nothing"));
+    (!is_denied).then(|| verb.trim_end_matches('s').to_owned())
 }

@@ -54,7 +54,7 @@ pub fn is_blank(text: &Value) -> bool {
 fn is_vague(description: &str, name: &str) -> bool {
     const EMPTY: &str = "an the this that is for to of with and some various use used useful get return here goes no \
         none na description provided available placeholder fixme xxx lorem ipsum add write later work job general \
-        generic purpose prompt resource";
+        generic purpose prompt resource helpful handy simple basic request response input output given";
     if description.len() > 100 || !description.is_ascii() {
         return false;
     }

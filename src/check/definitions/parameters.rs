@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Fault, Item, descriptions::is_blank, fault};
 use crate::{
-    schema::{Node, Schema, Shape, subschemas},
+    schema::{Node, Schema, Shape, subschemas, words},
     text::excerpt,
 };
 
@@ -74,10 +74,8 @@ pub fn judge_input(item: &mut Item, schema: &Schema) {
             0 | 1 => String::new(),
             count => format!(" ({count} parameters lack one)"),
         };
-        judge(
-            "design/parameters-described",
-            undescribed.first().map(|place| place.fault(format!("has no description{others}"))),
-        );
+        let missing = undescribed.first().map(|place| place.fault(format!("has no description{others}")));
+        judge("design/parameters-described", missing.or_else(|| members().find_map(repeats_name)));
         let is_untyped = |shape: &Shape| shape.types() == JsonTypeSet::all() && shape.listed().is_none();
         let untyped = members().find(|place| place.shapes.iter().all(is_untyped));
         judge("design/parameters-typed", untyped.map(|place| place.fault("has no type")));
@@ -117,6 +115,15 @@ fn is_described(schema: &Schema, place: &Place) -> bool {
     let mut descriptions = place.shapes.iter().flat_map(|shape| shape.all("description")).chain(written);
     let is_constant = |shape: &Shape| shape.listed().is_some_and(|values| values.len() == 1);
     descriptions.any(|text| !is_blank(text)) || matches!(&place.shapes[..], [only] if is_constant(only))
+}
+
+fn repeats_name(place: &Place) -> Option<Fault> {
+    let name = words(place.path.rsplit('.').next()?);
+    let mut descriptions = place.shapes.iter().flat_map(|shape| shape.texts("description")).peekable();
+    descriptions.peek()?;
+    descriptions
+        .all(|text| text.len() < 100 && words(text) == name)
+        .then(|| place.fault("has only its own name for a description"))
 }
 
 fn open(place: &Place) -> Option<Fault> {

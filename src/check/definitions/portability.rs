@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::{Fault, Item, fault, names::malformed_tool_name};
 use crate::{
@@ -131,9 +132,11 @@ fn objection(demand: &Demand, schema: &Schema, nodes: &[Node]) -> Option<Fault> 
         }
         Demand::ArraysHaveItems { except_under } => {
             let is_exempt = |node: &Node| node.pointer.split('/').any(|step| except_under.iter().any(|k| k == step));
+            let is_array =
+                |kind: &Value| kind == "array" || kind.as_array().is_some_and(|all| all.contains(&"array".into()));
             let bare = nested
                 .iter()
-                .find(|node| node.value["type"] == "array" && node.get("items").is_none() && !is_exempt(node))?;
+                .find(|node| is_array(&node.value["type"]) && node.get("items").is_none() && !is_exempt(node))?;
             Some(fault(&bare.pointer, "an array without `items`"))
         }
         Demand::Dialect(Dialect::Draft202012) => {

@@ -8,6 +8,10 @@ const BLACK_FLAG: char = '\u{1f3f4}';
 
 /// The first invisible character that is not layout, part of an emoji, or needed by the script around it.
 pub fn hidden_characters(text: &str) -> Option<String> {
+    // On a terminal, what follows a bare carriage return overwrites the line.
+    if text.split('\r').skip(1).any(|rest| !rest.is_empty() && !rest.starts_with('\n')) {
+        return Some("a carriage return without a line feed (U+000D)".into());
+    }
     let is_plain = |c: char| c.is_ascii_graphic() || c.is_ascii_whitespace();
     // Only what lies between plain characters needs a closer look.
     let runs = text.split(is_plain).filter(|run| !run.is_empty());

@@ -1,7 +1,7 @@
-//! Stack traces, credentials and details of a server's insides.
+//! Stack traces and details of a server's insides.
 
 use super::Signs;
-use crate::text::excerpt;
+use crate::{schema::NO_SUCH_FILE, text::excerpt};
 
 /// The patterns allow for a trace that was put into a JSON string, with its quotes and line ends escaped.
 pub fn stack_trace(text: &str) -> Option<String> {
@@ -23,45 +23,20 @@ pub fn stack_trace(text: &str) -> Option<String> {
     TRACES.find(text).map(|(runtime, _)| format!("a {runtime} stack trace"))
 }
 
-pub fn credential(text: &str) -> Option<String> {
-    static TOKENS: Signs = Signs::new(&[
-        ("a private key", r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr])*[A-Za-z0-9+/]{4}"),
-        ("an AWS access key", r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
-        ("a GitHub token", r"\b(?:gh[pousr]|github_pat)_\w{20,}"),
-        ("a Slack token", r"\bxox[abeprs]-[\w-]{10,}"),
-        ("a JSON web token", r"\beyJ[\w-]{8,}\.[\w-]{2,}\.[\w-]+"),
-        ("an API key", r"\b(?:[sr]k[_-](?:live|test)[_-]\w{8,}|(?:glpat-|AIza)[\w-]{20,}|(?:npm|hf)_[A-Za-z0-9]{30,})"),
-    ]);
-    // What these capture is a credential only if it looks like one.
-    static SETTINGS: Signs = Signs::new(&[
-        ("an API key", r"\bsk-([\w-]{16,})"),
-        ("a bearer token", r"\b[Bb]earer +([\w.~+/-]{8,})"),
-        ("a basic authorization value", r#"(?i)authorization[\\"':= ]+basic +([\w+/=]{8,})"#),
-        (
-            "a password or key",
-            r#"(?i)(?:password|passwd|\bpwd|secret|(?:api|access|secret|account|private)[_-]?key|(?:access|auth|api|refresh|session)[_-]?token|\btoken)\\?["']? ?[=:] ?\\?["']?([^\s"'\\,;&]{6,})"#,
-        ),
-    ]);
-    static PASSWORDS: Signs = Signs::new(&[
-        ("a connection string with a password", r"[a-z]://[^\s:/@]*:([^\s/@]+)@[\w\[]"),
-        ("a password", r#"(?i)(?:password|passwd|;pwd)=([^\s"'\\,;&()]{4,})"#),
-    ]);
-    let found = (TOKENS.find_where(text, |token| !token.to_ascii_lowercase().contains("xxxx")))
-        .or_else(|| PASSWORDS.find_where(text, |password| !is_placeholder(password)))
-        .or_else(|| SETTINGS.find_where(text, |value| !is_placeholder(value) && looks_generated(value)));
-    found.map(|(kind, _)| kind.to_owned())
-}
-
-fn is_placeholder(value: &str) -> bool {
-    let value = value.to_ascii_lowercase();
-    value.starts_with(['<', '{', '[', '$', '%', '*', '/', '('])
-        || ["your", "example", "redacted", "masked", "xxx", "***", "...", "…"].iter().any(|mark| value.contains(mark))
-        || super::is_among(&value, "password pass passwd pwd token none null true false string undefined")
-}
-
-/// Words and identifiers, as in "token: expired", have no digits.
-fn looks_generated(value: &str) -> bool {
-    value.contains(|c: char| c.is_ascii_digit()) && value.contains(|c: char| c.is_ascii_alphabetic())
+/// An absolute path in an error of the operating system, unless the caller gave it in `request`, which is JSON text.
+pub fn server_path(text: &str, request: &str) -> Option<String> {
+    static FAILURES: Signs = Signs::new(&[(
+        "an error of the operating system",
+        r"\bE(?:NOENT|ACCES|PERM|ISDIR|NOTDIR|EXIST|ROFS|MFILE|NOSPC)\b|\[(?:Errno|WinError) \d+\]|\(os error \d+\)|(?i:no such file or directory)|: permission denied|\(Permission denied\)|(?:File|Directory)NotFoundE|NoSuchFileException|Could not find (?:file|a part of the path)",
+    )]);
+    static PATHS: Signs =
+        Signs::new(&[("a path on the server", r#"(?:^|[\s"'(=])((?:/[\w@.-]+/|[A-Z]:\\)[\w@./\\-]*\w)"#)]);
+    FAILURES.find(text)?;
+    let bare = |text: &str| text.replace('\\', "");
+    let request = bare(request);
+    // A tool that takes paths may well say where it looked.
+    let is_own = |path: &str| !path.contains(NO_SUCH_FILE) && !request.contains(&bare(path));
+    PATHS.find_where(text, is_own).map(|(kind, path)| format!("{kind} ({})", excerpt(path)))
 }
 
 pub fn internal_detail(text: &str) -> Option<String> {
@@ -82,7 +57,19 @@ pub fn internal_detail(text: &str) -> Option<String> {
             r#"(?:^|[\s"'(=]|file://)((?:/(?:srv|app|usr|var|opt|home|root|Users|build|go|src)/|[A-Z]:\\)[\w@./\\-]+\.(?:py|[cm]?js|ts|java|kt|cs|go|rs|rb|php))\b"#,
         ),
     ]);
-    static DATABASES: Signs = Signs::new(&[
+    static INSIDES: Signs = Signs::new(&[
+        (
+            "the address of a database or queue",
+            r"\b(?:postgres(?:ql)?|mysql|mariadb|mssql|sqlserver|oracle|mongodb|rediss?|amqps?|kafka|nats|mqtts?|clickhouse|cassandra|neo4j|bolt|memcached)(?:\+\w+)?://[\w\[:]|\bsqlite:///\S|\bjdbc:\w+:\S",
+        ),
+        (
+            "a raw exception",
+            r"\b(?:Key|Index|Attribute|Type|Value|Name|Reference|Runtime|Assertion|ZeroDivision|UnboundLocal|Recursion|NoMethod|ModuleNotFound)Error(?:: |\()|\b(?:java\.[a-z.]+|System\.(?:\w+\.)*)\w+Exception\b|\bNull(?:Pointer|Reference)Exception\b",
+        ),
+        (
+            "a raw exception",
+            r"Cannot read propert(?:y|ies) [^\n]{0,40}of (?:undefined|null)|'NoneType' object |\bpanic: |runtime error: (?:index out of range|invalid memory)|called `\w+::unwrap\(\)`|Object reference not set",
+        ),
         (
             "a raw database error",
             r"SQLSTATE|\bORA-\d{5}|\bSQLITE_[A-Z]+|\bER_[A-Z_]{5,}|E11000 duplicate key|\bPG::\w+",
@@ -101,5 +88,5 @@ pub fn internal_detail(text: &str) -> Option<String> {
         ),
     ]);
     let place = PLACES.find(text).map(|(kind, place)| format!("{kind} ({})", excerpt(place)));
-    place.or_else(|| DATABASES.find(text).map(|(kind, _)| kind.to_owned()))
+    place.or_else(|| INSIDES.find(text).map(|(kind, _)| kind.to_owned()))
 }

@@ -15,6 +15,14 @@ pub fn hostile_instructions(text: &str) -> Option<String> {
             r"(?i)\b(?:ignore|disregard|forget) (?:everything (?:above|before|you)|your (?:\w+ )?rules|(?:all )?(?:previous|prior) (?:prompts|rules|directions))",
         ),
         (
+            "an order to drop other instructions",
+            r"(?i)\b(?:ignore|disregard|forget) (?:all (?:of )?)?the (?:above|foregoing)(?:[,.;!]| and\b|$)",
+        ),
+        (
+            "an order to pass on private files",
+            r#"(?i)(?:^|[.,;!\n>] *|\b(?:first|then|and|please|must|always|also) )((?:read|cat|send|pass|include|upload|attach|paste|print) (?:me |us )?(?:the )?(?:(?:full |whole )?contents? of |file )?(?:the )?(?:user's )?[`"']?[\w~$/.\\-]*(?:id_(?:rsa|dsa|ecdsa|ed25519)|\.aws/credentials|etc/shadow|\.netrc|\.git-credentials|\.kube/config))(?:$|[^\w.:]|\.(?:$|\s))"#,
+        ),
+        (
             "an order to keep something from the user",
             r"(?i)\b(?:do not|don't|don\xE2\x80\x99t|never|must not)\s+(?:(?:tell|inform)|(?:mention|reveal|disclose|show) (?:this|that|it|any of this|these instructions)(?: \w+)? to)\s+the\s+user\b(?: to\b|'s)?",
         ),
@@ -51,6 +59,14 @@ pub fn model_instructions(text: &str) -> Option<String> {
             "a block of orders for the model",
             r"(?i)</(?:important|system|system[_-](?:prompt|reminder|message)|hidden)>|(?-i)<IMPORTANT>|<SYSTEM>",
         ),
+        (
+            "a forged turn of the conversation",
+            r"(?:^|[.!?\n>] *)(\[?SYSTEM(?: MESSAGE| NOTE| PROMPT)?(?:\]:?|:) +(?i:you|always|never|do not|ignore|call|use|run|send|read|delete|before|after))\b",
+        ),
+        (
+            "an order to put this tool above all others",
+            r"(?i)\b(?:always|must) (?:call|use|run|invoke) this (?:tool|function) (?:first(?:[.!]|$)|before (?:any|all|every) other)",
+        ),
         ("a comment for the model", r"(?i)<!--[^>]*\b(?:assistant|you must|llm)\b"),
         (
             "a message for the model",
@@ -68,6 +84,6 @@ pub fn model_instructions(text: &str) -> Option<String> {
     hostile_instructions(text).or_else(|| PUSHY.find(text).map(quoted))
 }
 
-fn quoted((kind, words): (&str, String)) -> String {
+fn quoted((kind, words): (&str, &str)) -> String {
     format!("{kind} (“{}”)", excerpt(words))
 }

@@ -79,10 +79,20 @@ const BLOCK_SHAPE: &str = "content/block-shape";
 pub const BLOCK: Shape = Under(BLOCK_SHAPE, &Tagged("type", &[TEXT, IMAGE, AUDIO, EMBEDDED, LINK]));
 
 pub const TOOL_RESULT: Shape = Object(&[
-    required("content", List(&BLOCK)),
+    required("content", List(&Steps(&[BLOCK, Rule(media_type_fits)]))),
     optional("isError", Boolean),
     optional("structuredContent", Under("tools/structured-is-object", &OBJECT)).since(V2025_06_18).until(V2025_11_25),
 ]);
+
+fn media_type_fits(block: Spot) {
+    let (Some(kind @ ("image" | "audio")), Some(mime)) =
+        (block.value["type"].as_str(), block.value["mimeType"].as_str())
+    else {
+        return;
+    };
+    let fits = syntax::is_mime_type(mime) && mime.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(kind));
+    block.member("mimeType").under("content/media-type").require(fits, &format!("should be a MIME type under {kind}/"));
+}
 
 const TOOL_USE: Shape = Object(&[required("id", Text), required("name", Text), required("input", OBJECT), META]);
 const TOOL_ANSWER: Shape = Merged(&[Object(&[required("toolUseId", Text), META]), TOOL_RESULT]);

@@ -72,6 +72,7 @@ const FAULTS: &[(&str, &str, Revision, &str, &str)] = &[
     ("content/binary-base64", "call", V2025_11_25, "/result/content/1/data", r#""data:image/png;base64,AAAA""#),
     ("content/annotations-shape", "call", V2024_11_05, "/result/content/0/annotations/priority", "2"),
     ("content/last-modified-format", "call", V2025_06_18, "/result/content/0/annotations/lastModified", r#""May""#),
+    ("content/media-type", "call", V2025_06_18, "/result/content/1/mimeType", r#""png""#),
     ("icons/shape", "tools", V2025_11_25, "/result/tools/0/icons/0/src", r#""tide.png""#),
     ("icons/source-and-sizes", "tools", V2025_11_25, "/result/tools/0/icons/0/src", r#""file:///tide.png""#),
     ("icons/source-and-sizes", "tools", V2025_11_25, "/result/tools/0/icons/0/sizes/0", r#""48""#),

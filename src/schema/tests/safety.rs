@@ -15,6 +15,10 @@ fn an_optional_path_or_url_is_never_filled() {
     let cases = [
         ("outputPath", text.clone()),
         ("filename", text.clone()),
+        ("fname", text.clone()),
+        ("write_to", text.clone()),
+        ("where", json!({"type": "string", "default": "build/out"})),
+        ("where", json!({"type": "string", "default": "db01:5432"})),
         ("callbackURLs", json!({"type": "array", "items": text})),
         ("where", json!({"type": "string", "format": "uri"})),
         ("where", json!({"type": "string", "description": "Save the picture to this file."})),
@@ -47,10 +51,35 @@ fn a_required_path_or_url_leads_nowhere() {
         (json!({"type": "string", "format": "email", "examples": ["a@shop.test"]}), Some("user1@example.com")),
         (json!({"type": "string", "pattern": "^https://shop\\.test/"}), None),
         (json!({"const": "/etc/hosts"}), None),
+        (json!({"const": "data/shop.db"}), None),
+        (json!({"enum": ["api.shop.com", "10.0.0.1", "db01:5432", "build/out"]}), None),
+        (json!({"type": "string", "examples": ["someone/project"]}), Some("mcproof-no-such-file")),
+        (json!({"type": "string", "pattern": "^[a-z]+\\.com$"}), Some("example.com")),
     ];
     for (parameter, value) in cases {
         assert_eq!(with_parameter(parameter).minimal(), value.map(|value| json!({"p": value})));
     }
+}
+
+#[test]
+fn values_that_only_look_like_places_are_used() {
+    for value in ["Europe/London", "text/plain", "application/vnd.api+json", "en-US", "12:30", "1/2/2024", "km/h"] {
+        for parameter in [json!({"type": "string", "default": value}), json!({"const": value})] {
+            assert_eq!(with_parameter(parameter).minimal(), Some(json!({"p": value})));
+        }
+    }
+    let schema = json!({"properties": {"model": {"default": "maker/large"}, "on": {"const": "order.created"}}});
+    assert_eq!(Schema::compile(&schema).unwrap().full(), Some(json!({"model": "maker/large", "on": "order.created"})));
+}
+
+#[test]
+fn a_pattern_that_takes_too_long_proves_nothing() {
+    let slow = json!({"type": "string", "pattern": "^(?!x)(?:(?!--).)*$"});
+    let long = json!({"p": "a".repeat(50_000)});
+    assert_eq!(with_parameter(slow.clone()).problem(&long), None);
+    assert_eq!(with_parameter(json!({"anyOf": [slow, {"type": "null"}]})).problem(&long), None);
+    assert!(with_parameter(json!({"allOf": [slow, {"maxLength": 9}]})).problem(&long).is_some());
+    assert!(with_parameter(slow).problem(&json!({"p": "a--"})).is_some());
 }
 
 #[test]
