@@ -89,6 +89,17 @@ fn a_run_that_is_turned_away_does_not_pass() {
 }
 
 #[test]
+fn no_finding_publishes_a_credential_that_the_server_let_slip() {
+    let error = serde_json::json!({"code": -32603, "message": "No route to postgres://app:hunter2secret@db/tides"});
+    let script = serde_json::json!({"bends": [{"when": {"refusal": "method"}, "set": {"reply/error": error}}]});
+    for format in ["human", "json"] {
+        let output = Mock::new(&[&script.to_string()]).run(&["check", "--verbose", "--format", format]);
+        let report = text(&output.stdout);
+        assert!(report.contains("postgres://app:[masked]@db") && !report.contains("hunter2"), "{report}");
+    }
+}
+
+#[test]
 fn a_snapshot_in_the_usual_place_gates_drift() {
     let folder = tempfile::tempdir().unwrap();
     let check = |name| {

@@ -143,7 +143,7 @@ impl Judge<'_> {
         let wholes = self.walk.graph.examples(&gap[0], &gap[1], difference).flat_map(|value| {
             [true, false].into_iter().filter_map(move |is_quick| self.embed(site, side, value.clone(), is_quick))
         });
-        let mut proofs = wholes.filter(|whole| sender.accepts(whole) && !receiver.accepts(whole));
+        let mut proofs = wholes.filter(|whole| sender.accepts(whole) && receiver.problem(whole).is_some());
         // In JSON a null witness reads as none.
         let first = proofs.next()?;
         Some(if first.is_null() { proofs.find(|other| !other.is_null()).unwrap_or(first) } else { first })
