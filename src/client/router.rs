@@ -33,7 +33,7 @@ struct Waiter {
 #[derive(Default)]
 pub struct State {
     waiters: VecDeque<Waiter>,
-    /// The ids of the latest valid requests that got their response.
+    /// The ids of the latest messages that got their response.
     answered: VecDeque<Value>,
     pub transcript: Transcript,
     pub revision: Option<Revision>,
@@ -170,7 +170,7 @@ impl Receiver for Router {
             state.waiters.remove(index)
         });
         frame.answers = waiter.as_ref().map(|waiter| waiter.sent.clone());
-        if let Some(sent) = frame.answers.as_ref().filter(|sent| sent.intent == Intent::Valid) {
+        if let Some(sent) = &frame.answers {
             state.answered.truncate(OPEN_REQUESTS_KEPT);
             state.answered.push_front(sent.message()["id"].clone());
         }

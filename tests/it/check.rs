@@ -93,7 +93,7 @@ fn no_finding_publishes_a_credential_that_the_server_let_slip() {
     let error = serde_json::json!({"code": -32603, "message": "No route to postgres://app:hunter2secret@db/tides"});
     let script = serde_json::json!({"bends": [{"when": {"refusal": "method"}, "set": {"reply/error": error}}]});
     for format in ["human", "json"] {
-        let output = Mock::new(&[&script.to_string()]).run(&["check", "--verbose", "--format", format]);
+        let output = Mock::new(&[&script.to_string(), "--http"]).run(&["check", "--verbose", "--format", format]);
         let report = text(&output.stdout);
         assert!(report.contains("postgres://app:[masked]@db") && !report.contains("hunter2"), "{report}");
     }
