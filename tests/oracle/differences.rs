@@ -45,6 +45,7 @@ pub const STRICTER: &[Difference] = &[
     prose("mrtr/allowed-methods", "The methods that may ask for input are listed in prose."),
     prose("caching/none-on-interim", "Prose says that interim results have no hints."),
     prose("content/last-modified-format", "To the schemas `lastModified` is any string."),
+    prose("content/media-type", "Advice: to the schemas `mimeType` is any string."),
     prose("icons/source-and-sizes", "The schemes and the form of sizes are given in prose."),
     prose("prompts/content-mime-type", "The page on prompts demands a valid MIME type; the schemas do not."),
     prose("sampling/tool-results-paired", "A schema cannot relate one turn to the next."),
