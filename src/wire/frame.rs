@@ -157,6 +157,11 @@ impl Frame {
         Some(self.http.as_ref()?.stream.lock().expect("no holder panics").clone())
     }
 
+    /// Whether this sent frame asks to resume a stream, whose messages may then come a second time.
+    pub fn resumes_stream(&self) -> bool {
+        self.http.as_ref().is_some_and(|http| http.method == Method::GET && http.headers.contains_key("last-event-id"))
+    }
+
     /// Whether this holds a response, however malformed.
     pub fn is_response(&self) -> bool {
         self.messages().iter().any(Self::responds)

@@ -83,7 +83,7 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
             }
         }
         // A resumed stream rightly repeats ids, and carries a response.
-        if http.headers.contains_key("last-event-id") {
+        if sent.resumes_stream() {
             continue;
         }
         if http.method == "GET" && head.is_stream() {

@@ -67,8 +67,7 @@ fn judge_step<'a>(
     };
     let is_own_stream = frame.carrier.as_ref().is_none_or(|carrier| Arc::ptr_eq(carrier, request));
     if let Some(carrier) = &frame.carrier {
-        let is_resumed = carrier.http.as_ref().is_some_and(|http| http.headers.contains_key("last-event-id"));
-        if is_resumed {
+        if carrier.resumes_stream() {
             return;
         }
         let is_copy = !Arc::ptr_eq(operation.carriers.entry(progress.map(f64::to_bits)).or_insert(carrier), carrier);

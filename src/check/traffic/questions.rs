@@ -30,7 +30,8 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
                 format!("{}, before notifications/initialized.", sent())
             });
         }
-        if is_request && !traffic.revision.is_modern() {
+        let is_replay = frame.carrier.as_ref().is_some_and(|carrier| carrier.resumes_stream());
+        if is_request && !is_replay && !traffic.revision.is_modern() {
             verdicts.require("jsonrpc/server-request-id", ids.insert(message["id"].to_string()), frame, || {
                 format!("The server used the id {} for a second request.", excerpt(&message["id"]))
             });

@@ -25,6 +25,12 @@ fn asks_for(listen: &Frame, method: &str) -> Option<bool> {
     }
 }
 
+/// Whether the request `id` got any response before `moment`.
+fn is_answered(traffic: &Traffic, id: &Value, moment: &Frame) -> bool {
+    let mut earlier = traffic.frames.iter().filter(|frame| frame.at < moment.at);
+    earlier.any(|frame| frame.answers.as_ref().is_some_and(|sent| sent.message()["id"] == *id))
+}
+
 pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
     let mut listens: Vec<&Arc<Frame>> = Vec::new();
     let (mut acknowledged, mut ended) = (Vec::new(), Vec::new());
@@ -32,6 +38,11 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
         let method = message["method"].as_str().unwrap_or_default();
         if frame.direction == Direction::Sent {
             listens.extend((method == "subscriptions/listen").then_some(frame));
+            // Once the client has cancelled, the ending is no longer the server's.
+            let id = &message["params"]["requestId"];
+            if method == "notifications/cancelled" && !ended.contains(&id) && !is_answered(traffic, id, frame) {
+                acknowledged.retain(|listen: &&Arc<Frame>| listen.message()["id"] != *id);
+            }
             continue;
         }
         let body = message.get("result").unwrap_or(&message["params"]);
