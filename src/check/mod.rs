@@ -1,12 +1,16 @@
 //! The conformance suites: their records, the functions that judge, and the runner.
 
+mod auth;
+pub mod baseline;
 pub mod definitions;
 mod evidence;
 mod exchanges;
 mod judges;
 mod line;
 pub mod outcome;
+pub mod own;
 mod plan;
+mod policy;
 mod probes;
 pub mod prose;
 mod run;
@@ -14,8 +18,9 @@ pub mod selection;
 pub mod shape;
 mod step;
 pub mod suite;
-mod traffic;
+pub mod traffic;
 pub mod verdict;
 
-pub use plan::{Event, Policy, check_server};
+pub use plan::{Event, check_server};
+pub use policy::Policy;
 pub use probes::drift::Approved;

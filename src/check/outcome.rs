@@ -29,7 +29,7 @@ pub enum Status {
     Skip,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct CheckResult {
     pub id: &'static str,
     pub level: Level,
@@ -42,7 +42,7 @@ pub struct CheckResult {
 }
 
 /// What only findings carry.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Proof {
     pub requirement: &'static str,
     pub fix: &'static str,
@@ -87,9 +87,7 @@ impl RunReport {
             None,
             "a judge reported on a check that has no record"
         );
-        let levels = records.iter().filter_map(|record| Some((record.id.as_str(), record.level(revision)?))).collect();
-        let results = Results { server, revision, verdicts: &verdicts, levels };
-        let results = records.iter().flat_map(|record| results.of(record)).collect();
+        let results = results(server, revision, records, &verdicts);
         Self {
             server: server.target.label.clone(),
             transport: server.target.endpoint.transport(),
@@ -102,6 +100,22 @@ impl RunReport {
     pub fn has_failed(&self) -> bool {
         self.results.iter().any(|result| result.status == Status::Fail)
     }
+}
+
+fn results(server: &Server, revision: Revision, records: &[&'static Record], verdicts: &Verdicts) -> Vec<CheckResult> {
+    let level = |record: &Record| {
+        let chosen = server.policy.levels.iter().rfind(|(glob, _)| glob.matches(&record.id));
+        chosen.map(|(_, level)| *level).or(record.level(revision))
+    };
+    let levels = records.iter().filter_map(|record| Some((record.id.as_str(), level(record)?))).collect();
+    let results = Results { server, revision, verdicts, levels };
+    records.iter().flat_map(|record| results.of(record)).collect()
+}
+
+/// The results of the checks that `verdicts` has a word on.
+pub(super) fn so_far(server: &Server, revision: Revision, verdicts: &Verdicts) -> Vec<CheckResult> {
+    let judged: Vec<_> = server.reported(revision).filter(|record| verdicts.get(&record.id).is_some()).collect();
+    results(server, revision, &judged, verdicts)
 }
 
 struct Results<'a> {

@@ -6,9 +6,13 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use wildmatch::WildMatch;
 
-use super::{Approved, outcome::RunReport, run, selection::Selection, suite::Level};
+use super::{
+    Policy,
+    outcome::{CheckResult, RunReport},
+    run,
+    suite::{Record, records},
+};
 use crate::{
     client::{Connection, Exchange, Options, Session},
     config::Target,
@@ -16,23 +20,18 @@ use crate::{
     wire::{Failure, Transport},
 };
 
-/// What to check, and what the checks may do.
-pub struct Policy {
-    pub selection: Selection,
-    pub fail_on: Level,
-    /// Tools that may be called although they are not marked read-only.
-    pub allow_call: Vec<WildMatch>,
-    /// Every revision that the server speaks, rather than the newest of each era.
-    pub every_revision: bool,
-    pub approved: Option<Approved>,
-    /// The only tools that the server may offer.
-    pub allow_tools: Option<Vec<WildMatch>>,
-}
-
 /// What the runner tells whoever shows its progress.
 pub enum Event<'a> {
-    Started { revision: Revision, steps: usize },
-    Finished { revision: Revision, step: &'a str },
+    Started {
+        revision: Revision,
+        steps: usize,
+    },
+    /// `so_far` gives the results that this step has found. The run's report may still overrule them.
+    Finished {
+        revision: Revision,
+        step: &'a str,
+        so_far: &'a dyn Fn() -> Vec<CheckResult>,
+    },
 }
 
 pub struct Server<'a> {
@@ -54,6 +53,15 @@ pub enum LegacySide {
 }
 
 impl Server<'_> {
+    pub fn applicable(&self, revision: Revision) -> impl Iterator<Item = &'static Record> {
+        let transport = self.target.endpoint.transport();
+        records().filter(move |record| record.applies(revision, transport))
+    }
+
+    pub fn reported(&self, revision: Revision) -> impl Iterator<Item = &'static Record> {
+        self.applicable(revision).filter(|record| self.policy.selection.reports(record))
+    }
+
     /// A connection on which nothing has been sent.
     pub fn open(&self) -> Result<Arc<Connection>, Failure> {
         let spare = self.spare.take().filter(|spare| spare.ended().is_none());

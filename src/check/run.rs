@@ -12,10 +12,10 @@ use super::{
     exchanges,
     judges::{JUDGES, Stage},
     line::Line,
-    outcome::{Coverage, RunReport},
+    outcome::{self, Coverage, RunReport},
     plan::{Event, LegacySide, Server},
     probes::{calls::Exercise, watching::Watching},
-    suite::{Record, records},
+    suite::Record,
     verdict::Verdicts,
 };
 use crate::{
@@ -134,11 +134,14 @@ impl Run<'_> {
 
     /// Runs the judges of one stage side by side, and gathers their verdicts in a fixed order.
     async fn stage(&self, stage: Stage, due: &[&Record]) -> Verdicts {
-        let report = |step| (self.server.on_event)(Event::Finished { revision: self.revision, step });
+        let report = |step, verdicts: &Verdicts| {
+            let so_far = || outcome::so_far(self.server, self.revision, verdicts);
+            (self.server.on_event)(Event::Finished { revision: self.revision, step, so_far: &so_far })
+        };
         let judges = JUDGES.iter().filter(|judge| judge.stage == stage && judge.is_due(due)).map(async |judge| {
             let mut verdicts = Verdicts::default();
             (judge.run)(self, &mut verdicts).await;
-            report(judge.name);
+            report(judge.name, &verdicts);
             verdicts
         });
         let plain = async {
@@ -166,12 +169,14 @@ impl Run<'_> {
 pub async fn check(server: &Server<'_>, session: Session, legacy_side: Option<&LegacySide>) -> RunReport {
     use Stage::*;
     let (revision, selection) = (session.revision, &server.policy.selection);
-    let applicable = || records().filter(|record| record.applies(revision, server.target.endpoint.transport()));
-    let reported: Vec<_> = applicable().filter(|record| selection.reports(record)).collect();
+    let reported: Vec<_> = server.reported(revision).collect();
     // A check on all traffic needs traffic, so the probes of the others run too.
     let needs_traffic = JUDGES.iter().any(|judge| judge.stage == Traffic && judge.is_due(&reported));
-    let due: Vec<_> =
-        if needs_traffic { applicable().filter(|record| !selection.skips(record)).collect() } else { reported.clone() };
+    let due: Vec<_> = if needs_traffic {
+        server.applicable(revision).filter(|record| !selection.skips(record)).collect()
+    } else {
+        reported.clone()
+    };
     (server.on_event)(Event::Started { revision, steps: JUDGES.iter().filter(|judge| judge.is_due(&due)).count() });
 
     let (listed, exercises, watching, coverage, asides, streams) = Default::default();

@@ -85,6 +85,8 @@ impl Args {
             allow_tools: allow_tools.map(|names| globs(names)),
             selection: Selection::new(&self.only, &self.skip).map_err(Error::Usage)?,
             fail_on: self.fail_on,
+            levels: Vec::new(),
+            examples: Default::default(),
             allow_call: [globs(&self.allow_call), globs(&target.settings.allow_call)].concat(),
             every_revision: self.common.protocol == Some(Protocol::All),
         })
@@ -101,7 +103,7 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
     let bar = progress_bar();
     let on_event = |event: Event| match event {
         Event::Started { steps, .. } => bar.inc_length(steps as u64),
-        Event::Finished { revision, step } => {
+        Event::Finished { revision, step, .. } => {
             bar.set_message(format!("{revision} {step}"));
             bar.inc(1);
         }

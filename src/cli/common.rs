@@ -11,8 +11,8 @@ use clap::ValueEnum;
 
 use super::outcome::{Error, note, warn};
 use crate::{
-    client::{Observer, Options, Session, Trace},
-    config::{Config, Overrides, Target, parse_timeout},
+    client::{Observer, Options, Session, Trace, auth},
+    config::{Config, Overrides, Target, oauth::OAuthSettings, parse_timeout, tls::TlsSettings},
     report::style::FAINT,
     revision::Revision,
     text::excerpt,
@@ -65,6 +65,10 @@ pub struct Common {
     /// Write each message to this file as a line of JSON
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    #[command(flatten)]
+    pub tls: TlsSettings,
+    #[command(flatten)]
+    pub oauth: OAuthSettings,
     /// A stdio server to start, in place of TARGET
     #[arg(last = true, value_name = "COMMAND", help_heading = "Server")]
     pub command: Vec<String>,
@@ -117,6 +121,8 @@ impl Common {
             Some(Protocol::All) => None,
             None => target.settings.protocol,
         };
+        options.tls = self.tls.load(target)?;
+        options.bearer = auth::bearer(target, &self.oauth, &options.tls)?;
         if let Some(path) = &self.trace {
             if self.open_trace.get().is_none() {
                 let _ = self.open_trace.set(Trace::create(path).map_err(|why| Error::in_file(path, why))?);

@@ -3,10 +3,17 @@
 mod arguments;
 mod check;
 mod common;
+mod completions;
 mod diff;
 mod explain;
+mod export;
+mod fleet;
+mod init;
+mod input;
 mod list;
+mod login;
 mod outcome;
+mod reports;
 mod request;
 mod save;
 mod serve;
@@ -55,6 +62,16 @@ enum Command {
     Check(check::Args),
     /// Show what a check asks, why, and how to fix it
     Explain(explain::Args),
+    /// Write mcproof.toml for a server
+    Init(init::Args),
+    /// Print a server's tools as a model API's function definitions
+    Export(export::Args),
+    /// Log in to a server with OAuth
+    Login(login::LoginArgs),
+    /// Forget a server's tokens
+    Logout(login::LogoutArgs),
+    /// Print a shell's completions
+    Completions(completions::Args),
     /// Run the bundled reference server
     Serve(serve::Args),
 }
@@ -72,6 +89,11 @@ impl Command {
             Self::Watch(args) => watch::run(args).await,
             Self::Check(args) => check::run(args).await,
             Self::Explain(args) => explain::run(args),
+            Self::Init(args) => init::run(args).await,
+            Self::Export(args) => export::run(args).await,
+            Self::Login(args) => login::login(args).await,
+            Self::Logout(args) => login::logout(args).await,
+            Self::Completions(args) => completions::run(args),
             Self::Serve(args) => serve::run(args).await,
         }
     }

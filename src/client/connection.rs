@@ -2,22 +2,23 @@
 
 use std::{
     sync::{
-        Arc, Weak,
+        Arc,
         atomic::{AtomicUsize, Ordering},
     },
     time::{Duration, SystemTime},
 };
 
 use bytes::Bytes;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::{
-    sync::{mpsc, oneshot},
+    sync::oneshot,
     time::{Instant, sleep, timeout, timeout_at},
 };
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
-    Exchange, Options, Outgoing, code,
+    Exchange, Options, Outgoing,
+    input::{self, Pause},
     router::{Reply, Router},
 };
 use crate::{
@@ -43,6 +44,7 @@ pub struct Connection {
     link: Link,
     pub(super) router: Arc<Router>,
     pub options: Options,
+    pub(super) pause: Arc<Pause>,
 }
 
 /// A sent frame whose reply may still come. Dropping it hangs up its HTTP request.
@@ -96,8 +98,8 @@ impl Connection {
             Endpoint::Stdio(launch) => Link::Stdio(StdioLink::launch(launch, router.clone())?),
             Endpoint::Http { url, headers } => Link::Http(HttpLink::new(url, headers, router.clone())?),
         };
-        let connection = Arc::new(Self { link, router, options: options.clone() });
-        tokio::spawn(answer_questions(Arc::downgrade(&connection), questions));
+        let connection = Arc::new(Self { link, router, options: options.clone(), pause: Arc::default() });
+        tokio::spawn(input::answer_requests(Arc::downgrade(&connection), questions));
         Ok(connection)
     }
 
@@ -173,12 +175,13 @@ impl Connection {
     /// A `patience` replaces the timeout, and progress does not extend it.
     pub async fn wait(&self, pending: &mut Pending, patience: Option<Duration>) -> Exchange {
         let (sent, allowed) = (pending.sent.clone(), patience.unwrap_or(self.options.timeout));
-        let ceiling = Instant::from(sent.at) + allowed * CEILING;
-        let deadline = || ceiling.min(Instant::from(self.router.alive_at(&sent, patience.is_none())) + allowed);
+        let since = |start: std::time::Instant| Instant::from(self.pause.clock_start(start));
+        let ceiling = || since(sent.at) + allowed * CEILING;
+        let deadline = || ceiling().min(since(self.router.alive_at(&sent, patience.is_none())) + allowed);
         loop {
             match timeout_at(deadline(), pending.reply()).await {
                 Ok(exchange) => return exchange,
-                Err(_) if Instant::now() >= ceiling => return pending.unanswered(allowed * CEILING),
+                Err(_) if Instant::now() >= ceiling() => return pending.unanswered(allowed * CEILING),
                 Err(_) if Instant::now() >= deadline() => return pending.unanswered(allowed),
                 Err(_) => {}
             }
@@ -226,24 +229,4 @@ fn retry_after(exchange: &Exchange) -> Option<Duration> {
     let value = exchange.sent.head()?.header("retry-after")?;
     let until = |date: SystemTime| date.duration_since(SystemTime::now()).unwrap_or_default();
     value.trim().parse().map(Duration::from_secs).or_else(|_| httpdate::parse_http_date(&value).map(until)).ok()
-}
-
-/// Answers the server's own requests: pings truly, the rest by declining.
-async fn answer_questions(connection: Weak<Connection>, mut questions: mpsc::Receiver<Value>) {
-    while let Some(question) = questions.recv().await {
-        let Some(connection) = connection.upgrade() else { return };
-        let declared = |capability| connection.options.capabilities.get(capability).is_some();
-        let (member, value) = match question["method"].as_str().unwrap_or_default() {
-            "ping" => ("result", json!({})),
-            "roots/list" if declared("roots") => ("result", json!({"roots": []})),
-            "elicitation/create" if declared("elicitation") => ("result", json!({"action": "decline"})),
-            _ => {
-                ("error", json!({"code": code::METHOD_NOT_FOUND, "message": "This client does not offer that method."}))
-            }
-        };
-        let answer = Outgoing::json(json!({"jsonrpc": "2.0", "id": question["id"], member: value}));
-        let (mut pending, patience) = (connection.start(&answer), connection.options.timeout);
-        drop(connection);
-        pending.within(patience).await;
-    }
 }

@@ -1,9 +1,11 @@
 //! The one raw client: it sends what it is told to, and keeps answers as the server sent them.
 
+pub mod auth;
 mod changes;
 mod connection;
 mod exchange;
 mod handshake;
+mod input;
 pub mod mirror;
 mod outgoing;
 mod paging;
@@ -17,13 +19,17 @@ pub use changes::Changes;
 pub use connection::{Connection, Pending};
 pub use exchange::{Exchange, describe_error};
 pub use handshake::{EraProbe, Hello, Session, initialize_params};
+pub use input::{Answerer, Question};
 pub use outgoing::{Outgoing, meta};
 pub use paging::{Listing, Stop, walk};
 pub use rounds::GRACE;
 use serde_json::{Value, json};
 pub use trace::Trace;
 
-use crate::{revision::Revision, wire::Frame};
+use crate::{
+    revision::Revision,
+    wire::{Bearer, Frame, Tls},
+};
 
 /// JSON-RPC's error codes, and those that MCP adds.
 pub mod code {
@@ -52,8 +58,12 @@ pub struct Options {
     pub timeout: Duration,
     /// None takes the newest that the server speaks.
     pub revision: Option<Revision>,
-    /// What the client declares. It still declines whatever the server then asks of it.
+    /// What the client declares.
     pub capabilities: Value,
+    /// Without one, whatever the server asks of the client is declined.
+    pub answerer: Option<Answerer>,
+    pub tls: Tls,
+    pub bearer: Option<Arc<dyn Bearer>>,
     pub keeps_transcript: bool,
     pub observers: Vec<Observer>,
 }
@@ -64,6 +74,9 @@ impl Default for Options {
             timeout: Duration::from_secs(10),
             revision: None,
             capabilities: json!({}),
+            answerer: None,
+            tls: Tls::default(),
+            bearer: None,
             keeps_transcript: false,
             observers: Vec::new(),
         }

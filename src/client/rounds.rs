@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{Exchange, Outgoing, Pending, Session};
+use super::{
+    Exchange, Outgoing, Pending, Question, Session,
+    input::{self, Pause},
+};
 use crate::wire::Failure;
 
 /// How long after the fence a reply may still come, at the least.
@@ -53,20 +56,40 @@ impl Session {
         pending.within(Duration::ZERO).await
     }
 
-    /// Repeats a request for as long as the server only asks to get its state back. `spell` finishes each round's request.
+    /// Repeats a request for as long as the server asks for input that can be given, or only wants its state back.
+    ///
+    /// `spell` finishes each round's request.
     pub async fn complete(&self, mut request: Outgoing, spell: impl Fn(Outgoing) -> Outgoing) -> Exchange {
-        let mut rounds = 1;
-        loop {
+        for _ in 1..MOST_ROUNDS {
             let exchange = self.exchange(&spell(request.clone())).await;
-            let result = exchange.result().unwrap_or(&Value::Null);
-            let asks_nothing = result["inputRequests"].as_object().is_none_or(|requests| requests.is_empty());
-            if !exchange.needs_input() || !asks_nothing || !result["requestState"].is_string() || rounds == MOST_ROUNDS
-            {
-                return exchange;
+            match self.next_round(request, &exchange).await {
+                Some(next) => request = next,
+                None => return exchange,
             }
-            request = request.anew();
-            request.message["params"]["requestState"] = result["requestState"].clone();
-            rounds += 1;
         }
+        self.exchange(&spell(request)).await
+    }
+
+    /// The request that follows `exchange`, with the input that it asks for. None if it is final, or input is refused.
+    pub async fn next_round(&self, request: Outgoing, exchange: &Exchange) -> Option<Outgoing> {
+        let result = exchange.result().filter(|_| exchange.needs_input())?;
+        let mut responses = Map::new();
+        for (key, asked) in result["inputRequests"].as_object().into_iter().flatten() {
+            self.options.answerer.as_ref()?;
+            let question = Question { method: asked["method"].as_str()?.into(), params: asked["params"].clone() };
+            responses.insert(key.clone(), input::answer(&self.options, &Pause::default(), question).await.ok()?);
+        }
+        let state = result.get("requestState").filter(|state| state.is_string()).cloned();
+        let responses = (!responses.is_empty()).then_some(Value::Object(responses));
+        state.as_ref().or(responses.as_ref())?;
+        let mut request = request.anew();
+        let params = request.message["params"].as_object_mut()?;
+        for (name, value) in [("requestState", state), ("inputResponses", responses)] {
+            match value {
+                Some(value) => params.insert(name.into(), value),
+                None => params.shift_remove(name),
+            };
+        }
+        Some(request)
     }
 }

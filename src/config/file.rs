@@ -10,14 +10,14 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::{Map, Value};
 
-use super::ConfigError;
+use super::{ConfigError, oauth::OAuthSettings, tls::TlsSettings};
 use crate::{
     files,
     revision::Revision,
     text::{closest, excerpt, visible},
 };
 
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 18] = [
     "command",
     "args",
     "env",
@@ -32,6 +32,10 @@ const KEYS: [&str; 14] = [
     "allow_tools",
     "ignore",
     "snapshot",
+    "ca_cert",
+    "client_cert",
+    "client_key",
+    "oauth",
 ];
 
 #[derive(Debug, Default, Deserialize)]
@@ -63,6 +67,9 @@ pub struct Settings {
     /// Parts of the catalog that snapshots leave out.
     pub ignore: Vec<String>,
     pub snapshot: Option<PathBuf>,
+    #[serde(flatten)]
+    pub tls: TlsSettings,
+    pub oauth: OAuthSettings,
 }
 
 /// Text, which people also write as a bare integer, boolean or date.

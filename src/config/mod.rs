@@ -2,7 +2,9 @@
 
 mod bundled;
 mod file;
+pub mod oauth;
 mod target;
+pub mod tls;
 mod variables;
 
 use std::path::{Path, PathBuf};

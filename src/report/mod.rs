@@ -5,4 +5,5 @@ pub mod catalog;
 pub mod changes;
 pub mod check;
 pub mod explain;
+pub mod fleet;
 pub mod style;

@@ -1,5 +1,6 @@
 //! Stdio and Streamable HTTP as raw frames. Nothing here knows what a message means.
 
+mod bearer;
 mod failure;
 mod frame;
 mod http;
@@ -7,6 +8,7 @@ mod json;
 mod lines;
 mod sse;
 mod stdio;
+mod tls;
 mod transcript;
 
 use std::{
@@ -15,6 +17,7 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
+pub use bearer::Bearer;
 pub use failure::Failure;
 pub use frame::{Direction, Frame, Head, HttpRequest, Intent, MESSAGE_LIMIT, StreamLog};
 pub use http::{HttpLink, SESSION_HEADER, VERSION_HEADER, http_client, is_loopback};
@@ -22,6 +25,7 @@ pub use json::parse_json;
 use reqwest::header::HeaderMap;
 use serde::{Deserialize, Serialize};
 pub use stdio::{StdioLink, spawn_in_group};
+pub use tls::Tls;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 pub use transcript::Transcript;
 use url::Url;

@@ -1,8 +1,12 @@
 //! mcproof against real servers and clients. `.ci/run` installs them, and sets the variables that `folder` reads.
 
+mod conformance;
 mod coverage;
+mod forms;
+mod reports;
 mod sdks;
 mod servers;
+mod sse;
 
 use std::{
     path::PathBuf,

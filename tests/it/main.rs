@@ -1,9 +1,18 @@
 //! The integration tests, which run the real binary.
 
+mod auth;
 mod cases;
 mod check;
 mod client;
 mod drift;
+mod export;
 mod firing;
+mod input;
+mod inspector;
 mod lawful;
+mod limits;
+mod network;
+mod reports;
+mod suites;
 mod support;
+mod team;

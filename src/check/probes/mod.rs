@@ -16,6 +16,7 @@ pub mod prompts;
 pub mod resources;
 pub mod resumption;
 pub mod sessions;
+pub mod sse;
 pub mod stateless;
 pub mod strictness;
 pub mod watching;

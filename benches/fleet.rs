@@ -1,0 +1,3 @@
+//! Time and memory for many servers.
+
+fn main() {}

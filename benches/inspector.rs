@@ -1,0 +1,3 @@
+//! From a key to its frame.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Failures that a team knows of.

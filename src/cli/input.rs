@@ -1,0 +1,1 @@
+//! Answers for a server that asks for input.

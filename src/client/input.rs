@@ -1,0 +1,93 @@
+//! What a server asks of the client: elicitation, sampling and roots, in both eras.
+
+use std::{
+    sync::{Arc, Mutex, Weak},
+    time::Instant,
+};
+
+use futures_util::{StreamExt, future::BoxFuture, stream};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+use super::{Connection, Options, Outgoing, code};
+
+/// Requests of a legacy server that are being answered at once.
+const QUESTIONS_AT_ONCE: usize = 16;
+/// The code that the specification's examples use for a user's refusal.
+const REJECTED: i64 = -1;
+
+/// A request from a legacy server, or one of the `inputRequests` of a modern one.
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub method: String,
+    pub params: Value,
+}
+
+/// Gives the result for a question, or None to refuse. It may take as long as a person needs.
+pub type Answerer = Arc<dyn Fn(Question) -> BoxFuture<'static, Option<Value>> + Send + Sync>;
+
+/// A server that waits for an answer is not late.
+#[derive(Default)]
+pub(super) struct Pause(Mutex<(usize, Option<Instant>)>);
+
+impl Pause {
+    /// When the clock starts for something that happened at `start`: never before the last question was settled.
+    pub fn clock_start(&self, start: Instant) -> Instant {
+        match *self.0.lock().expect("no holder panics") {
+            (0, settled) => settled.map_or(start, |settled| settled.max(start)),
+            _ => Instant::now(),
+        }
+    }
+
+    async fn during<T>(&self, asking: impl Future<Output = T>) -> T {
+        self.0.lock().expect("no holder panics").0 += 1;
+        let answer = asking.await;
+        let mut state = self.0.lock().expect("no holder panics");
+        *state = (state.0 - 1, Some(Instant::now()));
+        answer
+    }
+}
+
+/// The result for `question`, or the error that refuses it.
+pub(super) async fn answer(options: &Options, pause: &Pause, question: Question) -> Result<Value, Value> {
+    let not_offered = || json!({"code": code::METHOD_NOT_FOUND, "message": "This client does not offer that method."});
+    let (capability, refusal) = match question.method.as_str() {
+        "ping" => return Ok(json!({})),
+        "roots/list" => ("roots", Ok(json!({"roots": []}))),
+        "elicitation/create" => ("elicitation", Ok(json!({"action": "decline"}))),
+        "sampling/createMessage" => ("sampling", Err(json!({"code": REJECTED, "message": "The user refused."}))),
+        _ => return Err(not_offered()),
+    };
+    match &options.answerer {
+        _ if options.capabilities.get(capability).is_none() => Err(not_offered()),
+        Some(answerer) => pause.during(answerer(question)).await.map_or(refusal, Ok),
+        None => refusal,
+    }
+}
+
+/// Answers a legacy server's own requests, for as long as the connection lives.
+pub(super) async fn answer_requests(connection: Weak<Connection>, mut requests: mpsc::Receiver<Value>) {
+    let reply = |request: Value| {
+        let connection = connection.clone();
+        async move {
+            // The connection is not held while a person thinks, so that dropping it still ends the server.
+            let Some((options, pause)) = connection.upgrade().map(|open| (open.options.clone(), open.pause.clone()))
+            else {
+                return;
+            };
+            let question = Question {
+                method: request["method"].as_str().unwrap_or_default().into(),
+                params: request["params"].clone(),
+            };
+            let (member, value) = match answer(&options, &pause, question).await {
+                Ok(result) => ("result", result),
+                Err(error) => ("error", error),
+            };
+            let response = Outgoing::json(json!({"jsonrpc": "2.0", "id": request["id"], member: value}));
+            if let Some(mut pending) = connection.upgrade().map(|open| open.start(&response)) {
+                pending.within(options.timeout).await;
+            }
+        }
+    };
+    stream::poll_fn(|context| requests.poll_recv(context)).for_each_concurrent(QUESTIONS_AT_ONCE, reply).await
+}

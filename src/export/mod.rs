@@ -1,0 +1,1 @@
+//! Tools as a model API's function definitions.

@@ -1,0 +1,1 @@
+//! The official suite's client scenarios.

@@ -1,0 +1,1 @@
+//! Reports, as outside readers see them.

@@ -1,0 +1,1 @@
+//! An official SDK's server over HTTP+SSE.

@@ -1,0 +1,1 @@
+//! OAuth, and the checks on it.

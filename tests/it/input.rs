@@ -1,0 +1,1 @@
+//! Input requests from scripts.

@@ -1,0 +1,1 @@
+//! The inspector, in a pseudo-terminal.

@@ -1,0 +1,1 @@
+//! Bad servers and bad luck.

@@ -1,0 +1,1 @@
+//! TLS, proxies, retries and HTTP+SSE.
