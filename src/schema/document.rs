@@ -108,7 +108,7 @@ pub struct Document {
 }
 
 impl Document {
-    pub(super) fn read(schema: &Value, draft: Draft) -> Result<Self, SchemaError> {
+    pub fn read(schema: &Value, draft: Draft) -> Result<Self, SchemaError> {
         measure(schema, 0, 0, &mut 0).map_err(|why| SchemaError::new(Defect::TooLarge, "", why))?;
         let document =
             Self { root: schema.clone(), draft, longest_chain: 0, references: resolve_references(schema, draft) };
@@ -143,7 +143,7 @@ impl Document {
         Node { pointer: String::new(), value: &self.root }
     }
 
-    pub(super) fn node(&self, pointer: &str) -> Option<Node<'_>> {
+    pub fn node(&self, pointer: &str) -> Option<Node<'_>> {
         self.root.pointer(pointer).map(|value| Node { pointer: pointer.to_owned(), value })
     }
 
