@@ -165,7 +165,7 @@ impl Results<'_> {
         if results.is_empty() {
             results.push(match cause.as_ref().or(tally.skipped.as_ref().filter(|_| !tally.passed)) {
                 Some(reason) => result(Status::Skip, reason),
-                None => result(Status::Pass, &record.summary),
+                None => CheckResult { message: record.summary.clone(), ..result(Status::Pass, "") },
             });
         }
         results

@@ -18,6 +18,6 @@ pub struct Policy {
     pub allow_tools: Option<Vec<WildMatch>>,
     /// Levels in place of the records' own, by check id. Of several that match, the last one counts.
     pub levels: Vec<(WildMatch, Level)>,
-    /// Arguments for good calls, by tool. Naming a tool here allows its calls.
+    /// Arguments for good calls, by tool. They are sent even if the tool may not be called otherwise.
     pub examples: IndexMap<String, Vec<Value>>,
 }

@@ -34,6 +34,8 @@ pub struct Exercise {
     pub definition: Value,
     pub schema: Schema,
     pub first: Exchange,
+    /// Whether the user gave the arguments of the first call.
+    pub is_example: bool,
     /// Whether any good call got `input_required`.
     pub asks_for_input: bool,
 }
@@ -81,6 +83,9 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
         allowed.iter().zip(&called).filter(|(_, made)| made.is_none()).map(|((name, _), _)| *name).collect(),
         "for which no harmless valid call was found",
     );
+    let is_listed = |name: &&str| run.catalog().named(Section::Tools).any(|(listed, _)| listed == *name);
+    let unlisted = run.server.policy.examples.keys().map(String::as_str).filter(|name| !is_listed(name));
+    left_out(unlisted.collect(), "with examples that the server does not list");
     let mut exercises = Vec::new();
     let mut is_busy = false;
     for (exercise, further) in called.into_iter().flatten() {
@@ -103,14 +108,32 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     let mut coverage = run.coverage.borrow_mut();
     coverage.tools_exercised = exercises.iter().filter(|exercise| exercise.first.reply.is_ok()).count();
     coverage.notes.extend(notes);
+    exercises.retain(|made| takes_generated_calls(run, &made.name, &made.definition));
     run.exercises.get_or_init(|| exercises);
+}
+
+/// Examples allow only themselves.
+fn takes_generated_calls(run: &Run, name: &str, definition: &Value) -> bool {
+    let hints = &definition["annotations"];
+    (hints["readOnlyHint"] == true && hints["openWorldHint"] != true)
+        || run.server.policy.allow_call.iter().any(|glob| glob.matches(name))
+}
+
+/// The user's arguments for a tool. One that the schema forbids would turn a lawful refusal into a finding.
+fn examples(run: &Run, name: &str, schema: &Schema) -> Vec<Value> {
+    let fits = |example: &&Value| {
+        let misfit = schema.problem(example).map(|problem| {
+            let (name, pointer) = (excerpt(name), excerpt(&problem.pointer));
+            format!("Left out an example that `{name}` forbids: arguments{pointer}: {}.", problem.message)
+        });
+        misfit.map(|note| run.coverage.borrow_mut().notes.push(note)).is_none()
+    };
+    run.server.policy.examples.get(name).into_iter().flatten().filter(fits).cloned().collect()
 }
 
 fn allowed_tools<'a>(run: &'a Run) -> Vec<(&'a str, &'a Value)> {
     let is_allowed = |(name, definition): &(&str, &Value)| {
-        let hints = &definition["annotations"];
-        (hints["readOnlyHint"] == true && hints["openWorldHint"] != true)
-            || run.server.policy.allow_call.iter().any(|glob| glob.matches(name))
+        takes_generated_calls(run, name, definition) || run.server.policy.examples.contains_key(*name)
     };
     // If two tools share a name, a call may reach either, so both have to be safe.
     let (safe, unsafe_tools): (Vec<_>, Vec<_>) = run.catalog().named(Section::Tools).partition(is_allowed);
@@ -127,19 +150,28 @@ fn allowed_tools<'a>(run: &'a Run) -> Vec<(&'a str, &'a Value)> {
     plain
 }
 
-/// Makes the minimal call and the full one. A `thorough` exercise also varies what surrounds the arguments.
+/// Makes the minimal call, or else the examples, and the full one. A `thorough` exercise also varies what surrounds the arguments.
 async fn exercise(run: &Run<'_>, name: &str, definition: &Value, thorough: bool) -> Option<(Exercise, Vec<Exchange>)> {
     let schema = Schema::compile_in(&definition["inputSchema"], run.revision).ok()?;
-    let minimal = schema.minimal()?;
+    let generates = takes_generated_calls(run, name, definition);
+    let mut examples = examples(run, name, &schema).into_iter();
+    let is_example = examples.len() > 0;
+    let minimal = examples.next().or_else(|| schema.minimal().filter(|_| generates))?;
     let request = good_call(run, name, definition, &minimal);
     // Tokens may be integers or strings, and have to come back as they went.
     let token = request.message["id"].clone();
     let first = run.line.ask(&request.with_meta(meta::PROGRESS_TOKEN, token)).await;
-    let mut exercise =
-        Exercise { name: name.into(), definition: definition.clone(), schema, first, asks_for_input: false };
+    let mut exercise = Exercise {
+        name: name.into(),
+        definition: definition.clone(),
+        schema,
+        first,
+        is_example,
+        asks_for_input: false,
+    };
     let mut requests = Vec::new();
     let is_thorough = thorough && exercise.is_read_only();
-    if let Some(full) = exercise.schema.full().filter(|full| *full != minimal || is_thorough) {
+    if let Some(full) = exercise.schema.full().filter(|full| generates && (*full != minimal || is_thorough)) {
         let request = exercise.call(run, &full).with_progress();
         // Some tools ask for input only from a client that says it can give some.
         requests.push(if run.revision.is_modern() {
@@ -153,6 +185,7 @@ async fn exercise(run: &Run<'_>, name: &str, definition: &Value, thorough: bool)
         bare.message["params"].as_object_mut().map(|params| params.shift_remove("arguments"));
         requests.push(bare);
     }
+    requests.extend(examples.map(|example| exercise.call(run, &example)));
     let further =
         join_all(requests.iter().filter(|_| exercise.first.reply.is_ok()).map(|request| run.line.ask(request))).await;
     exercise.asks_for_input = further.iter().chain([&exercise.first]).any(Exchange::needs_input);

@@ -76,9 +76,26 @@ fn bad_call(run: &Run, exercise: &Exercise, arguments: &Value) -> Outgoing {
     Outgoing { patience: None, ..exercise.call(run, arguments) }
 }
 
+/// The same violation among the user's own arguments, with which a tool that needs real data gets as far as it can.
+fn around_example(exercise: &Exercise, call: &BadCall) -> Option<BadCall> {
+    let broken = call.pointer.split('/').nth(1)?.replace("~1", "/").replace("~0", "~");
+    let (mut good, mut arguments) = (call.good.clone(), call.arguments.clone());
+    for (name, value) in exercise.arguments().as_object()? {
+        good[name] = value.clone();
+        if *name != broken {
+            arguments[name] = value.clone();
+        }
+    }
+    let is_sound = exercise.schema.accepts(&good) && exercise.schema.problem(&arguments).is_some();
+    is_sound.then(|| BadCall { arguments, good, ..call.clone() })
+}
+
 /// Gives the verdicts, and the number of bad calls that were not sent.
 async fn judge_tool(run: &Run<'_>, exercise: &Exercise, share: usize, deadline: Instant) -> (Verdicts, usize) {
-    let (calls, mut unsent) = exercise.schema.bad_calls(share);
+    let (mut calls, mut unsent) = exercise.schema.bad_calls(share);
+    if exercise.is_example {
+        calls = calls.into_iter().map(|call| around_example(exercise, &call).unwrap_or(call)).collect();
+    }
     let mut goods = HashMap::from([(exercise.arguments(), exercise.first.clone())]);
     let untried: IndexSet<_> = calls.iter().map(|call| &call.good).filter(|good| !goods.contains_key(good)).collect();
     let untried = Vec::from_iter(untried);
