@@ -3,8 +3,13 @@
 use std::{
     fs,
     io::{self, Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
+    sync::{Mutex, MutexGuard, PoisonError},
 };
+
+use tempfile::NamedTempFile;
+
+use crate::platform;
 
 const SIZE_LIMIT: u64 = 256 << 20;
 
@@ -31,15 +36,39 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
         // A pipe or a device such as /dev/stdout is written to, not replaced.
         return fs::write(path, content);
     }
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    let (folder, path) = place_of(path)?;
+    fs::create_dir_all(&folder)?;
+    let _writing = hold_writes();
+    let draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
     if let Some(existing) = existing {
-        file.as_file().set_permissions(existing.permissions())?;
+        draft.as_file().set_permissions(existing.permissions())?;
     }
-    file.write_all(content)?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
+    publish(draft, content, &path)
+}
+
+/// Like `replace`, for secrets: at no moment may another user read the file, or enter a folder made for it.
+pub fn replace_private(path: &Path, content: &[u8]) -> io::Result<()> {
+    let (folder, path) = place_of(path)?;
+    platform::create_private_folder(&folder)?;
+    let _writing = hold_writes();
+    publish(NamedTempFile::new_in(folder)?, content, &path)
+}
+
+/// Waits for a replacement that is under way and holds up the next, so that an exit leaves no draft behind.
+pub fn hold_writes() -> MutexGuard<'static, ()> {
+    static WRITING: Mutex<()> = Mutex::new(());
+    WRITING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The folder and the file that `path` stands for, past any symbolic link.
+fn place_of(path: &Path) -> io::Result<(PathBuf, PathBuf)> {
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    Ok((path.parent().unwrap_or(&path).to_owned(), path))
+}
+
+fn publish(mut draft: NamedTempFile, content: &[u8], path: &Path) -> io::Result<()> {
+    draft.as_file_mut().write_all(content)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
     Ok(())
 }

@@ -27,7 +27,7 @@ use futures_util::FutureExt;
 use outcome::{Error, Outcome};
 use tokio::sync::oneshot;
 
-use crate::{config, wire};
+use crate::{config, files, platform, wire};
 
 /// How long an interrupted command gets to end by itself, once its servers are gone.
 const UNWIND_TIME: Duration = Duration::from_millis(500);
@@ -107,13 +107,14 @@ pub fn main() -> ExitCode {
     let runtime = runtime.expect("the system has threads to spare");
     let code = runtime.block_on(async {
         let (tell, interrupted) = oneshot::channel();
-        let signal = interruption();
+        let signal = platform::interruption();
         tokio::spawn(async move {
             let code = 128 + signal.await;
             let _ = tell.send(code);
             // The command may be unable to hear of it: blocked on stdin or stdout, or deep in a computation.
             wire::shut_down().await;
             tokio::time::sleep(UNWIND_TIME).await;
+            let _writing = files::hold_writes();
             std::process::exit(code.into())
         });
         let code = tokio::select! {
@@ -127,22 +128,4 @@ pub fn main() -> ExitCode {
     // A blocked read of stdin would hold up an orderly shutdown.
     runtime.shutdown_background();
     code.into()
-}
-
-/// The number of the signal that asks this program to end. Signals are caught from this call on.
-#[cfg(unix)]
-fn interruption() -> impl Future<Output = u8> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let kinds = [SignalKind::hangup(), SignalKind::interrupt(), SignalKind::quit(), SignalKind::terminate()];
-    let arrivals = kinds.map(|kind| {
-        let mut signals = signal(kind).expect("these signals can be caught");
-        async move { signals.recv().map(|_| kind.as_raw_value() as u8).await }.boxed()
-    });
-    futures_util::future::select_all(arrivals).map(|(signal, ..)| signal)
-}
-
-#[cfg(not(unix))]
-async fn interruption() -> u8 {
-    let _ = tokio::signal::ctrl_c().await;
-    2
 }

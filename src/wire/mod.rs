@@ -24,7 +24,7 @@ pub use http::{HttpLink, SESSION_HEADER, VERSION_HEADER, http_client, is_loopbac
 pub use json::parse_json;
 use reqwest::header::HeaderMap;
 use serde::{Deserialize, Serialize};
-pub use stdio::{StdioLink, spawn_in_group};
+pub use stdio::StdioLink;
 pub use tls::Tls;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 pub use transcript::Transcript;

@@ -10,10 +10,10 @@ use std::{
 
 use bytes::Bytes;
 use futures_util::StreamExt;
-use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
+use process_wrap::tokio::ChildWrapper;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
-    process::{ChildStderr, ChildStdin, ChildStdout, Command},
+    process::{ChildStderr, ChildStdin, ChildStdout},
     sync::mpsc,
     time::{sleep, timeout},
 };
@@ -24,7 +24,7 @@ use tokio_util::{
 };
 
 use super::{Direction, Failure, Frame, JANITORS, Launch, MESSAGE_LIMIT, Receiver, SHUTDOWN, lines::Assembler};
-use crate::text::clipped;
+use crate::{platform, text::clipped};
 
 /// How long a server gets to exit after its input closes, and again after SIGTERM.
 const EXIT_GRACE: Duration = Duration::from_millis(500);
@@ -45,7 +45,10 @@ pub struct StdioLink {
 
 impl StdioLink {
     pub fn launch(launch: &Launch, receiver: Arc<dyn Receiver>) -> Result<Self, Failure> {
-        let mut child = spawn(launch)?;
+        let mut child = spawn(launch).map_err(|error| Failure::CannotLaunch {
+            program: launch.program.to_string_lossy().into_owned(),
+            cause: if error.kind() == ErrorKind::NotFound { "command not found".into() } else { error.to_string() },
+        })?;
         let (stdin, stdout, stderr) = (child.stdin().take(), child.stdout().take(), child.stderr().take());
         let ((stdin, stdout), stderr) = stdin.zip(stdout).zip(stderr).expect("all three are piped");
         let (writes, queue) = mpsc::unbounded_channel();
@@ -73,27 +76,10 @@ impl StdioLink {
     }
 }
 
-/// Starts `command` so that it and whatever it starts can be ended together.
-pub fn spawn_in_group(command: Command) -> std::io::Result<Box<dyn ChildWrapper>> {
-    let mut command = CommandWrap::from(command);
-    #[cfg(unix)]
-    command.wrap(process_wrap::tokio::ProcessGroup::leader());
-    #[cfg(windows)]
-    command.wrap(process_wrap::tokio::JobObject);
-    command.wrap(KillOnDrop).spawn()
-}
-
-fn spawn(launch: &Launch) -> Result<Box<dyn ChildWrapper>, Failure> {
-    let mut command = Command::new(&launch.program);
-    command.args(&launch.args).env_clear().envs(launch.env.iter().cloned());
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    if let Some(cwd) = &launch.cwd {
-        command.current_dir(cwd);
-    }
-    spawn_in_group(command).map_err(|error| Failure::CannotLaunch {
-        program: launch.program.to_string_lossy().into_owned(),
-        cause: if error.kind() == ErrorKind::NotFound { "command not found".into() } else { error.to_string() },
-    })
+fn spawn(launch: &Launch) -> std::io::Result<Box<dyn ChildWrapper>> {
+    let mut command = platform::command(&launch.program, &launch.env, launch.cwd.as_deref())?;
+    command.args(&launch.args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    platform::spawn_in_group(command)
 }
 
 async fn write(mut stdin: ChildStdin, mut queue: mpsc::UnboundedReceiver<Vec<Bytes>>, closed: CancellationToken) {
@@ -178,10 +164,7 @@ async fn supervise(
 /// Ends the process, whose input is closed, and everything that it started. Tells how it went.
 async fn end_group(child: &mut dyn ChildWrapper) -> String {
     let status = timeout(EXIT_GRACE, child.inner_mut().wait()).await;
-    #[cfg(unix)]
-    if status.is_err() {
-        const SIGTERM: i32 = 15;
-        let _ = child.signal(SIGTERM);
+    if status.is_err() && platform::ask_to_end(child) {
         let _ = timeout(EXIT_GRACE, child.inner_mut().wait()).await;
     }
     let _ = child.start_kill();

@@ -7,7 +7,6 @@ use process_wrap::tokio::ChildWrapper;
 use reqwest::{Client, header::CONTENT_TYPE};
 use tokio::{
     io::AsyncWriteExt,
-    process::Command,
     sync::Notify,
     time::{sleep, timeout},
 };
@@ -17,7 +16,7 @@ use super::{
     Listener,
     backoff::{self, Backoff},
 };
-use crate::{secrets, text::visible, wire};
+use crate::{platform, secrets, text::visible, wire};
 
 /// The most that waits for one sink, beside the newest alert.
 const MOST_BYTES: usize = 8 << 20;
@@ -89,12 +88,11 @@ impl Drop for Running {
 }
 
 async fn run(line: &str, alert: &[u8]) -> std::io::Result<std::process::ExitStatus> {
-    let [shell, flag] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
-    let mut command = Command::new(shell);
+    let mut command = platform::shell(line);
     // Standard output is for the alerts themselves.
-    command.args([flag, line]).stdin(Stdio::piped()).stdout(std::io::stderr());
+    command.stdin(Stdio::piped()).stdout(std::io::stderr());
     let mut running = Running(None);
-    let child = running.0.insert(wire::spawn_in_group(command)?);
+    let child = running.0.insert(platform::spawn_in_group(command)?);
     if let Some(mut stdin) = child.stdin().take() {
         // A command is free not to read it.
         let _ = stdin.write_all(alert).await;
