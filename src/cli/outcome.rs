@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::{
     config::ConfigError,
+    located::Located,
     report::style::{BAD, CAUTION},
     text::{self, visible},
     wire::Failure,
@@ -43,6 +44,12 @@ impl Error {
 impl From<ConfigError> for Error {
     fn from(error: ConfigError) -> Self {
         Self::Usage(error.0)
+    }
+}
+
+impl From<Located> for Error {
+    fn from(error: Located) -> Self {
+        Self::Usage(error.to_string())
     }
 }
 
