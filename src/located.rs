@@ -9,6 +9,7 @@ use std::{
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use regex::Regex;
+use serde::{Serialize, Serializer};
 
 use crate::{
     files, secrets,
@@ -29,6 +30,24 @@ pub struct Source {
     pub path: PathBuf,
     pub text: String,
     hides_values: bool,
+}
+
+/// A line of a user's file, counted from 1.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Line {
+    #[serde(serialize_with = "lossy")]
+    pub file: PathBuf,
+    pub line: usize,
+}
+
+fn lossy<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&path.to_string_lossy())
+}
+
+impl Display for Line {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}", visible(&self.file.to_string_lossy()), self.line)
+    }
 }
 
 /// It displays as several lines that are safe to print.
@@ -58,6 +77,10 @@ impl Source {
     /// The line that holds this byte, counted from 1.
     pub fn line_of(&self, offset: usize) -> usize {
         self.text[..self.text.floor_char_boundary(offset)].matches('\n').count() + 1
+    }
+
+    pub fn line_at(&self, offset: usize) -> Line {
+        Line { file: self.path.clone(), line: self.line_of(offset) }
     }
 
     /// The span of the character at a line and column, both counted from 1.
