@@ -60,7 +60,7 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
                     format!("The client asked for {} and above, and got {}.", LEVELS[threshold], LEVELS[level])
                 });
             }
-        } else if let Some(capability) = announced_capability(method) {
+        } else if let Some(capability) = Change::of(method).map(Change::capability) {
             verdicts.require("lifecycle/negotiated-only", traffic.declares(&capability), frame, || {
                 format!("The server sent {}, but does not declare `{}`.", excerpt(method), capability.replace('/', "."))
             });
@@ -74,12 +74,27 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
     }
 }
 
-/// The capability under which a server may send `method`, if that announces a change.
-fn announced_capability(method: &str) -> Option<String> {
-    match method.strip_prefix("notifications/")?.split_once('/')? {
-        (list @ ("tools" | "resources" | "prompts"), "list_changed") => Some(format!("{list}/listChanged")),
-        ("resources", "updated") => Some("resources/subscribe".into()),
-        _ => None,
+/// What a notification announces.
+pub(super) enum Change<'a> {
+    List(&'a str),
+    Resource,
+}
+
+impl<'a> Change<'a> {
+    pub(super) fn of(method: &'a str) -> Option<Self> {
+        match method.strip_prefix("notifications/")?.split_once('/')? {
+            (list @ ("tools" | "resources" | "prompts"), "list_changed") => Some(Self::List(list)),
+            ("resources", "updated") => Some(Self::Resource),
+            _ => None,
+        }
+    }
+
+    /// The capability under which a server may announce it.
+    fn capability(self) -> String {
+        match self {
+            Self::List(list) => format!("{list}/listChanged"),
+            Self::Resource => "resources/subscribe".into(),
+        }
     }
 }
 

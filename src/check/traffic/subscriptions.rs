@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Traffic;
+use super::{Traffic, notices::Change};
 use crate::{
     check::{
         evidence::NO_CRASH,
@@ -15,13 +15,11 @@ use crate::{
     wire::{Direction, Frame},
 };
 
-/// Whether the filter of `listen` asks for notices of this method. None for a method that no filter governs.
-fn asks_for(listen: &Frame, method: &str) -> Option<bool> {
+fn asks_for(listen: &Frame, change: &Change) -> bool {
     let filter = &listen.params()["notifications"];
-    match method.strip_prefix("notifications/")?.split_once('/')? {
-        (list, "list_changed") => Some(filter[format!("{list}ListChanged")] == true),
-        ("resources", "updated") => Some(filter.get("resourceSubscriptions").is_some()),
-        _ => None,
+    match change {
+        Change::List(list) => filter[format!("{list}ListChanged")] == true,
+        Change::Resource => filter.get("resourceSubscriptions").is_some(),
     }
 }
 
@@ -52,11 +50,11 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
             Some(sent) => Arc::ptr_eq(sent, listen),
             None => listen.message()["id"] == *tag,
         });
-        let is_notice = method.ends_with("/list_changed") || method == "notifications/resources/updated";
-        if is_notice {
+        let change = Change::of(method);
+        if let Some(change) = &change {
             let is_asked = match listen {
-                Some(listen) => asks_for(listen, method) == Some(true),
-                None => frame.carrier.is_none() && listens.iter().any(|listen| asks_for(listen, method) == Some(true)),
+                Some(listen) => asks_for(listen, change),
+                None => frame.carrier.is_none() && listens.iter().any(|listen| asks_for(listen, change)),
             };
             verdicts.require("subscriptions/opt-in-only", is_asked, frame, || {
                 format!("{} came where no filter asked for it.", excerpt(method))
@@ -66,7 +64,7 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
             }
         }
         let is_acknowledgement = method == "notifications/subscriptions/acknowledged";
-        if is_notice || is_acknowledgement || (listen.is_some() && message["result"].is_object()) {
+        if change.is_some() || is_acknowledgement || (listen.is_some() && message["result"].is_object()) {
             verdicts.require(
                 "subscriptions/id-tagged",
                 listen.is_some_and(|listen| listen.message()["id"] == *tag),
