@@ -48,7 +48,7 @@ pub struct Sighting<'a> {
     pub connection: usize,
     /// None until it is agreed.
     pub revision: Option<Revision>,
-    pub frame: &'a Frame,
+    pub frame: &'a Arc<Frame>,
 }
 
 pub type Observer = Arc<dyn Fn(&Sighting) + Send + Sync>;

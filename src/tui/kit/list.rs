@@ -1,0 +1,220 @@
+//! A cursor and a filter over rows that the caller keeps. Only the visible rows are ever drawn.
+
+use frizbee::{Config, Matcher, Matching, SortStrategy};
+use ratatui::{
+    Frame,
+    layout::{Constraint, Layout, Rect},
+    text::{Line, Span},
+};
+
+use super::{Help, Input, Keymap, LineInput, Motion, bind, hint, layout, theme};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Filter,
+    Keep,
+    Clear,
+    Move(Motion),
+}
+
+const KEYS: Keymap<Action> =
+    Keymap::new("List", &[hint("/", Action::Filter, "filter"), hint("esc", Action::Clear, "clear filter")]);
+const FILTER_KEYS: Keymap<Action> = Keymap::new(
+    "Filter",
+    &[
+        hint("enter", Action::Keep, "keep filter"),
+        hint("esc", Action::Clear, "clear filter"),
+        bind("up ctrl+p", Action::Move(Motion::Rows(-1)), "up"),
+        bind("down ctrl+n", Action::Move(Motion::Rows(1)), "down"),
+    ],
+);
+
+/// An item is known by its index among all items, whatever the filter hides.
+#[derive(Default)]
+pub struct List {
+    /// What the filter sees of each item.
+    texts: Vec<String>,
+    /// The items that pass the filter, in the order shown.
+    shown: Vec<u32>,
+    /// Positions in `shown`.
+    cursor: usize,
+    top: usize,
+    filter: LineInput,
+    is_filtering: bool,
+    is_log: bool,
+    rows: Rect,
+}
+
+impl List {
+    /// A list that stays in order, whose filter takes whole substrings, and whose cursor follows the end once there.
+    ///
+    /// The default list has a fuzzy filter, and puts the best match first.
+    pub fn log() -> Self {
+        Self { is_log: true, ..Self::default() }
+    }
+
+    /// Replaces the items. The cursor stays on the item of the same text, or else in its place.
+    pub fn set(&mut self, texts: Vec<String>) {
+        let kept = self.selected().and_then(|old| match texts.get(old) {
+            Some(text) if *text == self.texts[old] => Some(old),
+            _ => texts.iter().position(|text| *text == self.texts[old]),
+        });
+        self.texts = texts;
+        self.refilter(kept);
+    }
+
+    /// Adds items at the end.
+    pub fn extend(&mut self, texts: impl IntoIterator<Item = String>) {
+        let (known, was_following) = (self.texts.len(), self.is_following());
+        self.texts.extend(texts);
+        if self.texts.len() > known {
+            self.shown.extend(self.passing(known));
+            self.cursor = if was_following { self.last() } else { self.cursor };
+        }
+    }
+
+    /// Drops the oldest items, which lowers every index by `count`.
+    pub fn forget(&mut self, count: usize) {
+        let count = self.texts.drain(..count.min(self.texts.len())).len() as u32;
+        let gone = self.shown.iter().take(self.cursor).filter(|index| **index < count).count();
+        self.shown.retain_mut(|index| index.checked_sub(count).map(|lower| *index = lower).is_some());
+        (self.cursor, self.top) = ((self.cursor - gone).min(self.last()), self.top.saturating_sub(gone));
+    }
+
+    /// How many items there are, hidden ones included.
+    pub fn count(&self) -> usize {
+        self.texts.len()
+    }
+
+    /// The items that pass the filter.
+    pub fn shown(&self) -> impl ExactSizeIterator<Item = usize> {
+        self.shown.iter().map(|index| *index as usize)
+    }
+
+    pub fn selected(&self) -> Option<usize> {
+        self.shown.get(self.cursor).map(|index| *index as usize)
+    }
+
+    /// Moves to an item, and clears a filter that hides it.
+    pub fn select(&mut self, index: usize) {
+        if !self.shown().any(|shown| shown == index) {
+            self.filter = LineInput::default();
+        }
+        self.refilter(Some(index));
+    }
+
+    pub fn go(&mut self, motion: Motion) {
+        self.cursor = motion.from(self.cursor, self.last(), self.rows.height);
+    }
+
+    pub fn is_following(&self) -> bool {
+        self.is_log && self.cursor == self.last()
+    }
+
+    /// Whether the filter is being typed.
+    pub fn is_filtering(&self) -> bool {
+        self.is_filtering
+    }
+
+    /// "3/12", for `layout::footnote`.
+    pub fn position(&self) -> String {
+        self.selected().map(|_| format!("{}/{}", self.cursor + 1, self.shown.len())).unwrap_or_default()
+    }
+
+    fn last(&self) -> usize {
+        self.shown.len().saturating_sub(1)
+    }
+
+    fn has_filter(&self) -> bool {
+        !self.filter.text().trim().is_empty()
+    }
+
+    fn passing(&self, first: usize) -> Vec<u32> {
+        if !self.has_filter() {
+            return (first as u32..self.texts.len() as u32).collect();
+        }
+        let config = match self.is_log {
+            true => Config { matching: Matching::Substring, sort: SortStrategy::IndexAsc, ..Config::default() },
+            false => Config::default(),
+        };
+        let found = Matcher::from_query(self.filter.text(), &config).match_list(&self.texts[first..]);
+        found.into_iter().map(|found| found.index + first as u32).collect()
+    }
+
+    fn refilter(&mut self, keep: Option<usize>) {
+        self.shown = self.passing(0);
+        let kept = keep.and_then(|keep| self.shown().position(|index| index == keep));
+        self.cursor = kept.unwrap_or(self.cursor).min(self.last());
+    }
+
+    /// Give it each input first: while the filter is being typed, it takes every character.
+    pub fn handle(&mut self, input: &Input) -> bool {
+        let keys = if self.is_filtering { &FILTER_KEYS } else { &KEYS };
+        match keys.action(input) {
+            Some(Action::Filter) => self.is_filtering = true,
+            Some(Action::Keep) => self.is_filtering = false,
+            Some(Action::Move(motion)) => self.go(motion),
+            Some(Action::Clear) if !self.is_filtering && !self.has_filter() => return false,
+            Some(Action::Clear) => {
+                (self.filter, self.is_filtering) = (LineInput::default(), false);
+                self.refilter(self.selected());
+            }
+            None if self.is_filtering && self.filter.handle(input) => {
+                self.cursor = if self.is_log { usize::MAX } else { 0 };
+                self.refilter(None);
+            }
+            None => match (input.click(self.rows), input.motion(self.rows)) {
+                (Some(at), _) => {
+                    (self.cursor, self.is_filtering) = ((self.top + at.y as usize).min(self.last()), false)
+                }
+                (_, Some(motion)) => self.go(motion),
+                _ => return false,
+            },
+        }
+        true
+    }
+
+    /// Whether `input` is a click on the row that is already selected, which should open it. Ask before `handle`.
+    pub fn is_second_click(&self, input: &Input) -> bool {
+        input.click(self.rows).is_some_and(|at| self.top + usize::from(at.y) == self.cursor)
+    }
+
+    /// `row` gives the line of an item, from its index and the width in cells.
+    pub fn draw<'a>(
+        &mut self,
+        frame: &mut Frame,
+        area: Rect,
+        is_focused: bool,
+        mut row: impl FnMut(usize, usize) -> Line<'a>,
+    ) {
+        let filter_height = Constraint::Length((self.is_filtering || self.has_filter()).into());
+        let [filter, rows] = Layout::vertical([filter_height, Constraint::Fill(1)]).areas(area);
+        let [mark, field] = Layout::horizontal([Constraint::Length(1), Constraint::Fill(1)]).areas(filter);
+        frame.render_widget(Span::styled("/", theme::HEADING), mark);
+        self.filter.draw(frame, field, is_focused && self.is_filtering);
+        if self.shown.is_empty() && self.has_filter() {
+            layout::placeholder(frame, rows, "Nothing matches.");
+        }
+        let height = usize::from(rows.height).max(1);
+        self.rows = rows;
+        self.top = self.top.clamp((self.cursor + 1).saturating_sub(height), self.cursor);
+        self.top = self.top.min(self.shown.len().saturating_sub(height));
+        for (position, place) in (self.top..self.shown.len()).zip(rows.rows()) {
+            frame.render_widget(row(self.shown[position] as usize, place.width.into()), place);
+            if position == self.cursor {
+                frame.buffer_mut().set_style(place, if is_focused { theme::SELECTED } else { theme::MARKED });
+            }
+        }
+    }
+
+    /// While the filter is being typed, call this before adding any other keymap.
+    pub fn keys(&self, help: &mut Help) {
+        if self.is_filtering {
+            help.add(&FILTER_KEYS);
+            self.filter.keys(help);
+        } else {
+            help.add_where(&KEYS, |action| action != Action::Clear || self.has_filter());
+            help.add(&Motion::KEYS);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! What every pane is built from: keys, styles, safe text, small widgets and the shared context.
+
+mod context;
+mod keys;
+pub mod layout;
+mod line_input;
+mod list;
+mod pager;
+mod prompt;
+pub mod safe;
+mod task;
+pub mod theme;
+mod traffic;
+
+pub use context::{Context, Effect, Tab, Tone};
+pub use keys::{Binding, Help, Input, Keymap, Motion, bind, hint};
+pub use line_input::LineInput;
+pub use list::List;
+pub use pager::Pager;
+use ratatui::{Frame, layout::Rect, text::Span};
+pub use task::{Inbox, Post, Task};
+pub use traffic::{Sighted, Traffic};
+
+/// A tab, a dialog, or a part of one.
+pub trait Pane {
+    /// Returns whether the input was used. What is not used goes to the pane around this one, and last to the app.
+    fn handle(&mut self, input: &Input, cx: &mut Context) -> bool;
+
+    /// Draws only what is visible. A pane that takes the mouse remembers `area`.
+    fn draw(&mut self, frame: &mut Frame, area: Rect, cx: &Context);
+
+    /// Adds the keymaps that apply now, the most useful first.
+    fn keys(&self, help: &mut Help);
+
+    /// Collects finished tasks and follows the context. Every tab gets this before each frame, shown or not.
+    fn update(&mut self, _cx: &mut Context) {}
+
+    /// A count or mark beside a tab's name.
+    fn badge(&self) -> Option<Span<'static>> {
+        None
+    }
+
+    /// A dialog is closed once this is true.
+    fn is_finished(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,55 @@
+//! Foreign text for the screen: secrets masked, invisible characters spelled out, and cut to a width in cells.
+
+use std::time::Duration;
+
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+use crate::text::{clipped, visible};
+
+/// How much of a huge text is searched for secrets before it is cut to one line.
+const LINE_BYTES: usize = 8 << 10;
+
+/// `text` on one line of at most `width` cells. The cost does not grow with the text.
+pub fn line(text: &str, width: usize) -> String {
+    let start = &text[..text.floor_char_boundary(LINE_BYTES)];
+    cut(visible(&clipped(start, width * 4 + 1)), width)
+}
+
+/// The same, filled with spaces to exactly `width` cells.
+pub fn cell(text: &str, width: usize) -> String {
+    let shown = line(text, width);
+    let fill = width.saturating_sub(shown.width());
+    shown + &" ".repeat(fill)
+}
+
+fn cut(shown: String, width: usize) -> String {
+    if shown.width() <= width {
+        return shown;
+    }
+    let mut used = 0;
+    let fits = |grapheme: &&str| {
+        used += grapheme.width();
+        used < width
+    };
+    shown.graphemes(true).take_while(fits).chain((width > 0).then_some("…")).collect()
+}
+
+/// `text` wrapped to `width` cells, with its own line ends kept. It is cut after 20,000 characters.
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
+    let wrapped = |line: &str| {
+        let shown = visible(&line.replace('\t', "    "));
+        textwrap::wrap(&shown, width.max(1)).into_iter().map(String::from).collect::<Vec<_>>()
+    };
+    clipped(text, 20_000).lines().flat_map(wrapped).collect()
+}
+
+/// "0.4 ms", "12 ms", "3.2 s", "2:05".
+pub fn duration(time: Duration) -> String {
+    match time.as_millis() {
+        0..10 => format!("{:.1} ms", time.as_secs_f64() * 1000.0),
+        millis @ 10..1000 => format!("{millis} ms"),
+        1000..60_000 => format!("{:.1} s", time.as_secs_f64()),
+        _ => format!("{}:{:02}", time.as_secs() / 60, time.as_secs() % 60),
+    }
+}
