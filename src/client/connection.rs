@@ -5,7 +5,7 @@ use std::{
         Arc,
         atomic::{AtomicUsize, Ordering},
     },
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
 use bytes::Bytes;
@@ -20,10 +20,11 @@ use super::{
     Exchange, Options, Outgoing,
     input::{self, Pause},
     router::{Reply, Router},
+    unhurried::Unhurried,
 };
 use crate::{
     revision::Revision,
-    wire::{Endpoint, Failure, Frame, HttpLink, Intent, StdioLink, Transcript},
+    wire::{Endpoint, Failure, Frame, HttpLink, Intent, Remote, StdioLink, Transcript},
 };
 
 /// Progress and `Retry-After` stretch a request to at most this many timeouts.
@@ -94,11 +95,16 @@ impl Connection {
     pub fn open(endpoint: &Endpoint, options: &Options) -> Result<Arc<Self>, Failure> {
         static COUNT: AtomicUsize = AtomicUsize::new(1);
         let (router, questions) = Router::new(COUNT.fetch_add(1, Ordering::Relaxed), options);
+        let pause = Arc::<Pause>::default();
         let link = match endpoint {
             Endpoint::Stdio(launch) => Link::Stdio(StdioLink::launch(launch, router.clone())?),
-            Endpoint::Http { url, headers } => Link::Http(HttpLink::new(url, headers, router.clone())?),
+            Endpoint::Http { url, headers } => {
+                let bearer =
+                    options.bearer.clone().map(|inner| Arc::new(Unhurried { inner, pause: pause.clone() }) as _);
+                Link::Http(HttpLink::new(Remote::new(url, headers, &options.tls, bearer)?, router.clone()))
+            }
         };
-        let connection = Arc::new(Self { link, router, options: options.clone(), pause: Arc::default() });
+        let connection = Arc::new(Self { link, router, options: options.clone(), pause });
         tokio::spawn(input::answer_requests(Arc::downgrade(&connection), questions));
         Ok(connection)
     }
@@ -215,7 +221,8 @@ impl Connection {
                 self.cancel(pending).await;
             }
             let may_retry = exchange.status() == Some(429) && outgoing.repeatable && retries < MOST_RETRIES;
-            let pause = retry_after(&exchange).unwrap_or(FIRST_BACKOFF * 2u32.pow(retries));
+            let pause =
+                exchange.sent.head().and_then(|head| head.retry_after()).unwrap_or(FIRST_BACKOFF * 2u32.pow(retries));
             if !may_retry || pause > self.options.timeout * CEILING / MOST_RETRIES {
                 return exchange;
             }
@@ -223,10 +230,4 @@ impl Connection {
             retries += 1;
         }
     }
-}
-
-fn retry_after(exchange: &Exchange) -> Option<Duration> {
-    let value = exchange.sent.head()?.header("retry-after")?;
-    let until = |date: SystemTime| date.duration_since(SystemTime::now()).unwrap_or_default();
-    value.trim().parse().map(Duration::from_secs).or_else(|_| httpdate::parse_http_date(&value).map(until)).ok()
 }

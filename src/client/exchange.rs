@@ -85,16 +85,15 @@ impl Exchange {
 
     /// Whether the HTTP status speaks of credentials, load or a gateway, and so says nothing about the request.
     pub fn is_turned_away(&self) -> bool {
-        matches!(self.status(), Some(401 | 403 | 429 | 502..=504))
+        matches!(self.status(), Some(401 | 403 | 407 | 429 | 502..=504))
     }
 
     /// Why there is no result.
     pub fn failure(&self) -> Failure {
-        match (&self.reply, self.sent.head()) {
+        match (&self.reply, &self.sent.http) {
             (Err(failure), _) => failure.clone(),
-            (Ok(frame), Some(head)) if self.is_turned_away() => {
-                let body = self.response()["error"]["message"].as_str().map_or(frame.text(), Into::into).into_owned();
-                Failure::Http { status: head.status, media_type: head.media_type(), body }
+            (Ok(frame), Some(http)) if self.is_turned_away() => {
+                http.unanswered(&self.response()["error"]["message"].as_str().map_or(frame.text(), Into::into))
             }
             _ => Failure::Refused {
                 method: self.sent.method().unwrap_or("the message").to_owned(),

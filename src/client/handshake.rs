@@ -92,12 +92,8 @@ impl Connection {
     pub fn agree(&self, revision: Revision, hello: &Exchange) {
         self.router.state().revision = Some(revision);
         let Some(link) = self.http().filter(|_| !revision.is_modern()) else { return };
-        if let Some(session) = hello.sent.head().and_then(|head| head.headers.get(SESSION_HEADER)) {
-            link.agree(SESSION_HEADER, session.clone());
-        }
-        if revision.traits().version_header {
-            link.agree(VERSION_HEADER, HeaderValue::from_static(revision.name()));
-        }
+        link.agree(SESSION_HEADER, hello.sent.head().and_then(|head| head.headers.get(SESSION_HEADER)).cloned());
+        link.agree(VERSION_HEADER, revision.traits().version_header.then(|| HeaderValue::from_static(revision.name())));
     }
 }
 
@@ -133,7 +129,7 @@ impl Session {
         let options = connection.options.clone();
         let (discovery, hello) = Self::probe_era(&connection).await;
         let is_settled = discovery.is_turned_away()
-            || matches!(discovery.reply, Err(Failure::Unreachable { .. } | Failure::Limit(_)));
+            || matches!(discovery.reply, Err(Failure::Unreachable { .. } | Failure::Limit(_) | Failure::NotSent(_)));
         if is_discovery(&discovery) && hello.as_ref().is_none_or(|hello| hello.result().is_none()) {
             return Ok(Self::new(connection, Revision::NEWEST, discovery));
         } else if is_discovery(&discovery) {

@@ -39,7 +39,7 @@ impl Pause {
         }
     }
 
-    async fn during<T>(&self, asking: impl Future<Output = T>) -> T {
+    pub(super) async fn during<T>(&self, asking: impl Future<Output = T>) -> T {
         self.0.lock().expect("no holder panics").0 += 1;
         let answer = asking.await;
         let mut state = self.0.lock().expect("no holder panics");

@@ -12,6 +12,7 @@ mod paging;
 mod rounds;
 mod router;
 mod trace;
+mod unhurried;
 
 use std::{sync::Arc, time::Duration};
 

@@ -207,8 +207,14 @@ impl Outgoing {
                 };
             }
             let resumes = resumes && self.message.get("id").is_some() && self.message.get("method").is_some();
-            let (head, stream) = Default::default();
-            HttpRequest { method, headers, lower_case: self.lower_case_headers, resumes, head, stream }
+            // A probe with a foreign origin earns its 403 whatever the token.
+            let heeds_challenge = !headers.contains_key("origin");
+            HttpRequest {
+                lower_case: self.lower_case_headers,
+                resumes,
+                heeds_challenge,
+                ..HttpRequest::new(method, headers)
+            }
         });
         Frame { intent: self.intent, http, ..Frame::new(Direction::Sent, bytes, json) }
     }

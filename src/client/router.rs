@@ -126,8 +126,7 @@ impl Router {
         {
             state.waiters.remove(oldest);
         }
-        let is_request = sent.method().is_some() && sent.message().get("id").is_some();
-        if is_request || sent.http.is_some() || sent.intent == Intent::Faulty {
+        if sent.is_request() || sent.http.is_some() || sent.intent == Intent::Faulty {
             state.waiters.push_back(Waiter { sent: sent.clone(), reply, turn_at: sent.at, progress_at: sent.at });
         }
         receiver

@@ -46,7 +46,7 @@ pub struct Target {
     options: Vec<String>,
     command: Vec<String>,
     /// What the paths in `settings` are relative to.
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
 }
 
 impl Target {

@@ -4,6 +4,7 @@ use std::{fmt, time::Duration};
 
 use reqwest::StatusCode;
 
+use super::Obstacle;
 use crate::text::{excerpt, indented, visible};
 
 #[derive(Clone, Debug)]
@@ -20,6 +21,7 @@ pub enum Failure {
     Unreachable {
         url: String,
         cause: String,
+        obstacle: Obstacle,
     },
     /// The HTTP connection broke in mid-exchange.
     Dropped(String),
@@ -28,6 +30,8 @@ pub enum Failure {
         status: StatusCode,
         media_type: String,
         body: String,
+        /// Replaces the usual advice.
+        advice: Option<String>,
     },
     TimedOut {
         method: String,
@@ -57,12 +61,17 @@ impl Failure {
         Self::Limit(format!("a message is larger than {} MiB", super::MESSAGE_LIMIT >> 20))
     }
 
+    /// Whether a connection broke, as the next one may not.
+    pub fn is_reset(&self) -> bool {
+        matches!(self, Self::Dropped(_) | Self::Unreachable { obstacle: Obstacle::Reset, .. })
+    }
+
     /// The cause in one line, without advice.
     pub fn cause(&self) -> String {
         match self {
             Self::CannotLaunch { program, cause } => format!("cannot start `{}`: {}", visible(program), visible(cause)),
             Self::Exited { how, .. } => format!("the server {how}"),
-            Self::Unreachable { url, cause } => format!("cannot reach {}: {}", visible(url), visible(cause)),
+            Self::Unreachable { url, cause, .. } => format!("cannot reach {}: {}", visible(url), visible(cause)),
             Self::Dropped(cause) => format!("the server dropped the connection: {}", visible(cause)),
             Self::Http { status, media_type, .. } if media_type == "text/html" && status.is_success() => {
                 format!("the server answered HTTP {status} with a web page, not with MCP")
@@ -73,7 +82,7 @@ impl Failure {
             Self::Http { status, body, .. } if status.is_redirection() => {
                 format!("the server answered HTTP {status} and points to {}", excerpt(body.trim()))
             }
-            Self::Http { status, media_type, body } if body.trim().is_empty() || media_type == "text/html" => {
+            Self::Http { status, media_type, body, .. } if body.trim().is_empty() || media_type == "text/html" => {
                 format!("the server answered HTTP {status} with no JSON-RPC response")
             }
             Self::Http { status, body, .. } => format!("the server answered HTTP {status}: {}", excerpt(body.trim())),
@@ -89,7 +98,7 @@ impl Failure {
         }
     }
 
-    fn advice(&self) -> Option<&'static str> {
+    fn advice(&self) -> Option<&str> {
         Some(match self {
             Self::CannotLaunch { program, .. } if program.trim().contains(' ') => {
                 "The whole text was taken as the program's name. Give its arguments as separate words."
@@ -100,13 +109,15 @@ impl Failure {
             Self::Exited { .. } => {
                 "Run the server's command by hand: it has to stay up and read MCP messages from stdin."
             }
-            Self::Unreachable { .. } => "Check that the server is running, and the URL's scheme, host and port.",
+            Self::Unreachable { obstacle, .. } => obstacle.advice(),
+            Self::Http { advice: Some(advice), .. } => advice,
             Self::Http { status, media_type, .. } => match status.as_u16() {
                 200 if media_type == "text/event-stream" => {
                     "The request may have had an effect. See the server's logs, or the traffic with --trace FILE."
                 }
                 300..=399 => "Redirects are followed only within one origin, and only as 307 or 308. Give the new URL.",
                 401 | 403 => "Give valid credentials, for example with -H 'Authorization: Bearer TOKEN'.",
+                407 => "The proxy wants credentials. Put them in its URL: HTTP_PROXY=http://USER:PASSWORD@HOST:PORT.",
                 429 => "The server is limiting requests. Try again later, or wait longer with --timeout.",
                 500.. => "The server or a proxy in front of it has failed. See its logs.",
                 _ => {
@@ -137,7 +148,7 @@ impl fmt::Display for Failure {
         {
             write!(f, ". Its last lines on stderr:\n{}", indented(&stderr.join("\n"), "  | ").trim_end())?;
         }
-        self.advice().map_or(Ok(()), |advice| write!(f, "\n  {advice}"))
+        self.advice().map_or(Ok(()), |advice| write!(f, "\n{}", indented(advice, "  ").trim_end()))
     }
 }
 

@@ -1,8 +1,8 @@
 //! One message as it crossed the wire: its bytes, its time and its parsed value.
 
 use std::{
-    sync::{Arc, Mutex, OnceLock},
-    time::{Instant, SystemTime},
+    sync::{Arc, Mutex, MutexGuard, OnceLock},
+    time::{Duration, Instant, SystemTime},
 };
 
 use bytes::Bytes;
@@ -14,6 +14,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Failure, parse_json};
+use crate::text::clipped;
 
 pub const MESSAGE_LIMIT: usize = 64 << 20;
 
@@ -62,11 +63,34 @@ pub struct HttpRequest {
     pub lower_case: bool,
     /// Whether to resume the response's stream if it is closed before the answer.
     pub resumes: bool,
+    /// Whether a 401 or 403 is a reason to look for a better token.
+    pub heeds_challenge: bool,
     pub head: OnceLock<Head>,
+    /// What the user can do about a 401 or 403.
+    pub advice: OnceLock<String>,
     pub stream: Mutex<StreamLog>,
 }
 
-#[derive(Debug)]
+impl HttpRequest {
+    pub fn new(method: Method, headers: HeaderMap) -> Self {
+        let (head, advice, stream) = Default::default();
+        Self { method, headers, lower_case: false, resumes: false, heeds_challenge: true, head, advice, stream }
+    }
+
+    pub(super) fn log(&self) -> MutexGuard<'_, StreamLog> {
+        self.stream.lock().expect("no holder panics")
+    }
+
+    /// The failure to report if the response, which began with `body`, held no answer.
+    pub fn unanswered(&self, body: &str) -> Failure {
+        let Some(head) = self.head.get() else { return Failure::Dropped("no response came".into()) };
+        let location = head.header("location").filter(|_| head.status.is_redirection());
+        let body = location.unwrap_or_else(|| clipped(body, 1000));
+        Failure::Http { status: head.status, media_type: head.media_type(), body, advice: self.advice.get().cloned() }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Head {
     pub status: StatusCode,
     pub headers: HeaderMap,
@@ -83,6 +107,8 @@ pub struct StreamLog {
     pub answered: bool,
     /// The server closed the connection before the answer.
     pub closed_early: bool,
+    /// The connection broke, where the server would have closed it in good order.
+    pub broke: bool,
     /// The server has finished its response.
     pub ended: bool,
     /// The client stopped reading before it had taken an answer.
@@ -102,6 +128,17 @@ impl Head {
 
     pub fn is_stream(&self) -> bool {
         self.media_type() == "text/event-stream"
+    }
+
+    /// Whether the server asks the client to come back later.
+    pub fn is_busy(&self) -> bool {
+        matches!(self.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE)
+    }
+
+    pub fn retry_after(&self) -> Option<Duration> {
+        let value = self.header("retry-after")?;
+        let until = |date: SystemTime| date.duration_since(SystemTime::now()).unwrap_or_default();
+        value.trim().parse().map(Duration::from_secs).or_else(|_| httpdate::parse_http_date(&value).map(until)).ok()
     }
 }
 
@@ -160,6 +197,11 @@ impl Frame {
     /// Whether this sent frame asks to resume a stream, whose messages may then come a second time.
     pub fn resumes_stream(&self) -> bool {
         self.http.as_ref().is_some_and(|http| http.method == Method::GET && http.headers.contains_key("last-event-id"))
+    }
+
+    /// Whether this has a method and an id, however malformed.
+    pub fn is_request(&self) -> bool {
+        self.method().is_some() && self.message().get("id").is_some()
     }
 
     /// Whether this holds a response, however malformed.

@@ -1,22 +1,20 @@
 //! A server at a URL: each sent frame is one HTTP request, answered by a body or an event stream.
 
 use std::{
-    error::Error,
     hash::{DefaultHasher, Hash, Hasher},
-    sync::{Arc, Mutex, OnceLock},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
+use bytes::Bytes;
 use reqwest::{
-    Client, ClientBuilder, Method, RequestBuilder, Response, StatusCode,
+    Method, Response,
     header::{ACCEPT, HeaderMap, HeaderValue},
-    redirect::Policy,
 };
+use tokio::time::{sleep, timeout};
 use tokio_util::{sync::DropGuard, task::AbortOnDropHandle};
-use url::{Host, Url};
 
-use super::{Failure, Frame, Head, HttpRequest, JANITORS, MESSAGE_LIMIT, Receiver, SHUTDOWN, sse};
-use crate::text::clipped;
+use super::{Backoff, Failure, Frame, Head, HttpRequest, JANITORS, Receiver, Remote, SHUTDOWN, sse};
 
 pub const SESSION_HEADER: &str = "mcp-session-id";
 pub const VERSION_HEADER: &str = "mcp-protocol-version";
@@ -25,114 +23,71 @@ const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
 const DEFAULT_RETRY_MS: u64 = 100;
 /// A stream may stay open for days, so its log is bounded.
 const EVENT_IDS_KEPT: usize = 4096;
+/// Attempts at one resumption, while the network or the server's load is in the way.
+const RESUMPTION_ATTEMPTS: usize = 4;
 
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
-        None => false,
-    }
-}
-
-/// A client for `url` alone: it follows no redirect to another origin, where secrets must not go.
-pub fn http_client(url: &Url) -> ClientBuilder {
-    let origin = url.origin();
-    let redirects = Policy::custom(move |attempt| {
-        let keeps_body = matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
-        if keeps_body && attempt.url().origin() == origin && attempt.previous().len() <= 5 {
-            attempt.follow()
-        } else {
-            attempt.stop()
-        }
-    });
-    let builder = Client::builder().redirect(redirects).user_agent(concat!("mcproof/", env!("CARGO_PKG_VERSION")));
-    // Loading the system's root certificates would take longer than a whole local call.
-    let builder = if url.scheme() == "https" { builder } else { builder.tls_certs_only([]) };
-    if is_loopback(url) { builder.no_proxy() } else { builder }
-}
-
-struct Remote {
-    url: Url,
-    user_headers: HeaderMap,
-    client: Client,
+struct Shared {
+    remote: Remote,
     /// The headers that name the session and its revision, once agreed.
     agreed: Mutex<HeaderMap>,
-    lower_case_client: OnceLock<Client>,
 }
 
 /// Dropping the link closes its session.
 pub struct HttpLink {
-    remote: Arc<Remote>,
+    shared: Arc<Shared>,
     receiver: Arc<dyn Receiver>,
     _stop: DropGuard,
 }
 
 impl HttpLink {
-    pub fn new(url: &Url, headers: &HeaderMap, receiver: Arc<dyn Receiver>) -> Result<Self, Failure> {
-        let client = http_client(url).http1_title_case_headers().build().map_err(|error| unreachable(url, &error))?;
-        let (agreed, lower_case_client) = Default::default();
-        let remote =
-            Arc::new(Remote { url: url.clone(), user_headers: headers.clone(), client, agreed, lower_case_client });
-        let stop = SHUTDOWN.child_token();
-        let (janitor, stopped) = (remote.clone(), stop.clone());
+    pub fn new(remote: Remote, receiver: Arc<dyn Receiver>) -> Self {
+        let (shared, stop) = (Arc::new(Shared { remote, agreed: Mutex::default() }), SHUTDOWN.child_token());
+        let (janitor, stopped) = (shared.clone(), stop.clone());
         JANITORS.spawn(async move {
             stopped.cancelled().await;
-            let agreed = janitor.agreed();
-            if agreed.contains_key(SESSION_HEADER) {
-                let _ = janitor.request(&janitor.client, Method::DELETE, agreed).timeout(FAREWELL_TIMEOUT).send().await;
+            let farewell = HttpRequest { heeds_challenge: false, ..HttpRequest::new(Method::DELETE, janitor.agreed()) };
+            if farewell.headers.contains_key(SESSION_HEADER) {
+                let _ = timeout(FAREWELL_TIMEOUT, janitor.send(&farewell, &Bytes::new())).await;
             }
         });
-        Ok(Self { remote, receiver, _stop: stop.drop_guard() })
+        Self { shared, receiver, _stop: stop.drop_guard() }
     }
 
     pub fn agreed(&self) -> HeaderMap {
-        self.remote.agreed()
+        self.shared.agreed()
     }
 
-    pub fn agree(&self, header: &'static str, value: HeaderValue) {
-        self.remote.agreed.lock().expect("no holder panics").insert(header, value);
+    /// With None, the header is no longer sent.
+    pub fn agree(&self, header: &'static str, value: Option<HeaderValue>) {
+        let mut agreed = self.shared.agreed.lock().expect("no holder panics");
+        agreed.remove(header);
+        agreed.extend(value.map(|value| (reqwest::header::HeaderName::from_static(header), value)));
     }
 
     /// Dropping the handle hangs up.
     pub fn send(&self, sent: Arc<Frame>) -> AbortOnDropHandle<()> {
-        let (remote, receiver) = (self.remote.clone(), self.receiver.clone());
+        let (shared, receiver) = (self.shared.clone(), self.receiver.clone());
         AbortOnDropHandle::new(tokio::spawn(async move {
             let http = sent.http.as_ref().expect("frames for an HTTP link carry a request");
-            let (Ok(why) | Err(why)) = Reading { remote: &remote, sent: &sent, http, receiver: &*receiver }.run().await;
+            let (Ok(why) | Err(why)) = Reading { link: &shared, sent: &sent, http, receiver: &*receiver }.run().await;
             receiver.end(Some(&sent), why);
         }))
     }
 }
 
-impl Remote {
+impl Shared {
     fn agreed(&self) -> HeaderMap {
         self.agreed.lock().expect("no holder panics").clone()
     }
 
-    fn request(&self, client: &Client, method: Method, headers: HeaderMap) -> RequestBuilder {
-        client.request(method, self.url.clone()).headers(self.user_headers.clone()).headers(headers)
+    async fn send(&self, http: &HttpRequest, body: &Bytes) -> Result<Response, Failure> {
+        self.remote.send(&self.remote.url, http, body).await
     }
-
-    fn failure(&self, error: reqwest::Error) -> Failure {
-        if error.is_connect() { unreachable(&self.url, &error) } else { Failure::Dropped(root_cause(&error)) }
-    }
-}
-
-fn unreachable(url: &Url, error: &reqwest::Error) -> Failure {
-    Failure::Unreachable {
-        url: format!("{}{}", url.origin().ascii_serialization(), url.path()),
-        cause: root_cause(error),
-    }
-}
-
-fn root_cause(error: &(dyn Error + 'static)) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 /// One request and the reading of its response.
 struct Reading<'a> {
-    remote: &'a Remote,
+    link: &'a Shared,
     sent: &'a Arc<Frame>,
     http: &'a HttpRequest,
     receiver: &'a dyn Receiver,
@@ -141,72 +96,78 @@ struct Reading<'a> {
 impl Reading<'_> {
     /// Either way, gives the reason to report if no answer was among the frames.
     async fn run(&self) -> Result<Failure, Failure> {
-        let Self { remote, sent, http, .. } = self;
-        let plain = || http_client(&remote.url).build().expect("the same client was built before");
-        let client = if http.lower_case { remote.lower_case_client.get_or_init(plain) } else { &remote.client };
-        let mut request = remote.request(client, http.method.clone(), http.headers.clone());
-        if http.method == Method::POST {
-            request = request.body(sent.bytes.clone());
-        }
-        let response = request.send().await.map_err(|error| remote.failure(error))?;
-        let head = http.head.get_or_init(|| Head { status: response.status(), headers: response.headers().clone() });
+        let response = self.link.send(self.http, &self.sent.bytes).await?;
         self.receiver.stir();
-        let mut body =
-            if head.is_stream() { self.follow_stream(response).await? } else { self.read_body(response).await? };
-        if head.status.is_redirection() {
-            body = head.header("location").unwrap_or(body);
-        }
-        http.stream.lock().expect("no holder panics").ended = true;
-        Ok(Failure::Http { status: head.status, media_type: head.media_type(), body })
+        let unanswered = if self.sent.head().is_some_and(Head::is_stream) {
+            self.follow_stream(response).await?;
+            self.http.unanswered("")
+        } else {
+            let body = self.link.remote.body(response).await?;
+            let unanswered = self.http.unanswered(&String::from_utf8_lossy(&body));
+            if !body.is_empty() {
+                self.deliver(body)?;
+            }
+            unanswered
+        };
+        self.http.log().ended = true;
+        Ok(unanswered)
     }
 
     fn deliver(&self, bytes: Vec<u8>) -> Result<(), Failure> {
         let frame = Frame { carrier: Some(self.sent.clone()), ..Frame::received(bytes.into())? };
-        self.http.stream.lock().expect("no holder panics").answered |= frame.is_response();
+        self.http.log().answered |= frame.is_response();
         self.receiver.receive(frame);
         Ok(())
     }
 
-    async fn read_body(&self, mut response: Response) -> Result<String, Failure> {
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(|error| self.remote.failure(error))? {
-            body.extend_from_slice(&chunk);
-            if body.len() > MESSAGE_LIMIT {
-                return Err(Failure::too_large());
-            }
-        }
-        let start = clipped(&String::from_utf8_lossy(&body), 1000);
-        if !body.is_empty() {
-            self.deliver(body)?;
-        }
-        Ok(start)
-    }
-
     /// Reads the stream and, for as long as the server closes it before the answer, resumes it.
-    async fn follow_stream(&self, mut response: Response) -> Result<String, Failure> {
+    async fn follow_stream(&self, mut response: Response) -> Result<(), Failure> {
         let mut last_id = None;
         loop {
             let mut parser = sse::Parser::default();
             // A broken stream is as good as a closed one: both may be resumed.
-            while let Ok(Some(chunk)) = response.chunk().await {
+            while let Ok(Some(chunk)) = response.chunk().await.inspect_err(|_| self.http.log().broke = true) {
                 for event in parser.feed(&chunk)? {
                     last_id = event.id.clone().or(last_id);
                     self.take_event(event)?;
                 }
             }
             let retry_ms = {
-                let mut log = self.http.stream.lock().expect("no holder panics");
+                let mut log = self.http.log();
                 log.closed_early |= !log.answered;
                 (self.http.resumes && !log.answered).then_some(log.retry_ms.unwrap_or(DEFAULT_RETRY_MS))
             };
-            let Some((retry_ms, id)) = retry_ms.zip(last_id.as_deref()) else { return Ok(String::new()) };
-            tokio::time::sleep(Duration::from_millis(retry_ms)).await;
-            let resume = self.remote.request(&self.remote.client, Method::GET, self.remote.agreed());
-            match resume.header(ACCEPT, "text/event-stream").header("last-event-id", id).send().await {
-                Ok(resumed) if resumed.status().is_success() => response = resumed,
-                _ => return Ok(String::new()),
+            // An empty id withdraws the one before it.
+            let id = last_id.as_deref().filter(|id| !id.is_empty()).and_then(|id| HeaderValue::from_str(id).ok());
+            let Some((retry_ms, id)) = retry_ms.zip(id) else { return Ok(()) };
+            sleep(Duration::from_millis(retry_ms)).await;
+            match self.resume(id).await {
+                Some(resumed) => response = resumed,
+                None => return Ok(()),
             }
         }
+    }
+
+    /// The stream belongs to the session of its request, which may no longer be the link's.
+    async fn resume(&self, last_id: HeaderValue) -> Option<Response> {
+        let mut headers = self.link.agreed();
+        let session = self.http.headers.get(SESSION_HEADER).or(self.sent.head()?.headers.get(SESSION_HEADER));
+        session.map(|session| headers.insert(SESSION_HEADER, session.clone()));
+        headers.insert(ACCEPT, HeaderValue::from_static("text/event-stream"));
+        headers.insert("last-event-id", last_id);
+        let mut backoff = Backoff::default();
+        for attempts_left in (0..RESUMPTION_ATTEMPTS).rev() {
+            let get = HttpRequest::new(Method::GET, headers.clone());
+            let asked_pause = match (self.link.send(&get, &Bytes::new()).await, get.head.get()) {
+                (Ok(response), Some(head)) if head.status.is_success() => return head.is_stream().then_some(response),
+                _ if attempts_left == 0 => break,
+                (_, Some(head)) if head.is_busy() => head.retry_after(),
+                (Err(failure), _) if failure.is_reset() => None,
+                _ => break,
+            };
+            sleep(asked_pause.unwrap_or_else(|| backoff.pause())).await;
+        }
+        None
     }
 
     fn take_event(&self, event: sse::Event) -> Result<(), Failure> {
@@ -214,7 +175,7 @@ impl Reading<'_> {
         let data = event.data.unwrap_or_default();
         let is_empty = data.trim_ascii().is_empty();
         {
-            let mut log = self.http.stream.lock().expect("no holder panics");
+            let mut log = self.http.log();
             log.retry_ms = event.retry_ms.or(log.retry_ms);
             if has_content {
                 log.primed.get_or_insert(is_empty && event.id.is_some());

@@ -1,11 +1,14 @@
 //! Stdio and Streamable HTTP as raw frames. Nothing here knows what a message means.
 
+mod backoff;
 mod bearer;
 mod failure;
 mod frame;
 mod http;
 mod json;
 mod lines;
+mod network;
+mod remote;
 mod sse;
 mod stdio;
 mod tls;
@@ -17,11 +20,14 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
+pub use backoff::Backoff;
 pub use bearer::Bearer;
 pub use failure::Failure;
 pub use frame::{Direction, Frame, Head, HttpRequest, Intent, MESSAGE_LIMIT, StreamLog};
-pub use http::{HttpLink, SESSION_HEADER, VERSION_HEADER, http_client, is_loopback};
+pub use http::{HttpLink, SESSION_HEADER, VERSION_HEADER};
 pub use json::parse_json;
+pub use network::{Obstacle, http_client, is_loopback};
+pub use remote::Remote;
 use reqwest::header::HeaderMap;
 use serde::{Deserialize, Serialize};
 pub use stdio::StdioLink;

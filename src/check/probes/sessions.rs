@@ -36,8 +36,9 @@ async fn judge_authentication(run: &Run<'_>, verdicts: &mut Verdicts) {
     }
     let mut url = url.clone();
     let _ = (url.set_username(""), url.set_password(None), url.set_query(None));
-    let Ok(anonymous) = Connection::open(&Endpoint::Http { url, headers: HeaderMap::new() }, &run.server.options)
-    else {
+    let mut options = run.server.options.clone();
+    (options.bearer, options.tls.identity) = (None, None);
+    let Ok(anonymous) = Connection::open(&Endpoint::Http { url, headers: HeaderMap::new() }, &options) else {
         return;
     };
     let served = match Session::start(anonymous, run.revision).await {

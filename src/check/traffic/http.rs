@@ -53,7 +53,7 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
                 verdicts,
             );
         }
-        let is_request = sent.method().is_some() && sent.message().get("id").is_some();
+        let is_request = sent.is_request();
         let is_notification = sent.message()["jsonrpc"] == "2.0"
             && !is_request
             && (sent.intent == Intent::Valid || sent.method().is_some());

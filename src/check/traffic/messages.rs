@@ -48,11 +48,10 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
 
 /// Whether the HTTP response that `frame` came in may hold nothing but JSON-RPC.
 fn carries_messages(frame: &Frame) -> bool {
-    let is_request = |sent: &Frame| sent.method().is_some() && sent.message().get("id").is_some();
     frame.carrier.as_ref().is_some_and(|sent| {
         sent.head().is_some_and(|head| {
             head.status.is_success()
-                && (head.is_stream() || (is_request(sent) && head.media_type() == "application/json"))
+                && (head.is_stream() || (sent.is_request() && head.media_type() == "application/json"))
         })
     })
 }

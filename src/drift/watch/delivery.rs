@@ -12,11 +12,12 @@ use tokio::{
 };
 use url::Url;
 
-use super::{
-    Listener,
-    backoff::{self, Backoff},
+use super::Listener;
+use crate::{
+    platform, secrets,
+    text::visible,
+    wire::{self, Backoff},
 };
-use crate::{platform, secrets, text::visible, wire};
 
 /// The most that waits for one sink, beside the newest alert.
 const MOST_BYTES: usize = 8 << 20;
@@ -51,7 +52,9 @@ impl Sink {
         let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or("the webhook has to be an http:// or https:// URL")?;
         [text, url.as_str()].into_iter().for_each(secrets::remember);
-        let client = wire::http_client(&url).build().map_err(|why| format!("cannot prepare the webhook: {why}"))?;
+        let client = wire::http_client(&url, &wire::Tls::default())
+            .build()
+            .map_err(|why| format!("cannot prepare the webhook: {why}"))?;
         Ok(Self::Webhook { client, url })
     }
 
@@ -158,7 +161,7 @@ impl Outbox {
     }
 
     async fn insist(&self, alert: Bytes, listener: &dyn Listener) {
-        let (name, mut backoff) = (self.sink.name(), Backoff::up_to(backoff::LONGEST));
+        let (name, mut backoff) = (self.sink.name(), Backoff::default());
         let (mut told, mut objections) = (None, 0);
         loop {
             let delivered = timeout(PATIENCE, self.sink.deliver(alert.clone())).await;
@@ -173,7 +176,7 @@ impl Outbox {
                 listener.warning(&format!("{name} did not take an alert ({cause}); it will be tried again"));
             }
             told = Some(cause);
-            sleep(backoff.next()).await;
+            sleep(backoff.pause()).await;
         }
     }
 }

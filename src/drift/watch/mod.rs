@@ -1,14 +1,12 @@
 //! Follows a server, and raises an alert for each new difference from its approved snapshot.
 
 mod alert;
-mod backoff;
 mod delivery;
 
 use std::{collections::HashSet, path::PathBuf, sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep, sleep_until};
 
-use self::backoff::Backoff;
 pub use self::{
     alert::{Alert, News},
     delivery::{Outbox, Sink},
@@ -17,7 +15,7 @@ use super::{Change, Snapshot, compare_aside};
 use crate::{
     client::{Changes, Options, Session},
     text::visible,
-    wire::{Endpoint, Failure},
+    wire::{Backoff, Endpoint, Failure},
 };
 
 /// One failed attempt may be no more than a restart.
@@ -84,7 +82,7 @@ impl Watch {
                     }
                 }
             }
-            sleep(backoff.next()).await;
+            sleep(backoff.pause()).await;
         }
     }
 }
@@ -132,7 +130,7 @@ impl Watcher<'_> {
                 }
                 notified = notified => {
                     pause.reset_after(since.elapsed());
-                    quiet_until = Instant::now() + pause.next();
+                    quiet_until = Instant::now() + pause.pause();
                     match notified {
                         Ok(()) => self.fetch(&held.session).await,
                         Err(failure) => Err(failure),

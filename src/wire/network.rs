@@ -1,0 +1,157 @@
+//! The way to a URL: certificates, proxies and redirects, and what stood in it when a request fails.
+
+use std::{error::Error, io, iter::successors};
+
+use reqwest::{Client, ClientBuilder, StatusCode, redirect::Policy};
+use rustls::{AlertDescription as Alert, CertificateError};
+use url::{Host, Url};
+
+use super::{Failure, Tls};
+
+const MOST_REDIRECTS: usize = 5;
+
+/// What kept a request from reaching the server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    Connection,
+    /// The connection broke before the request was sent.
+    Reset,
+    Dns,
+    Proxy,
+    Untrusted,
+    /// Its issuer may be trusted, but it is out of date or for another name.
+    Certificate,
+    ClientCertificate,
+    Handshake,
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
+        None => false,
+    }
+}
+
+/// A client for the origin of `url` alone: it follows no redirect to another, where secrets must not go.
+pub fn http_client(url: &Url, tls: &Tls) -> ClientBuilder {
+    let origin = url.origin();
+    let redirects = Policy::custom(move |attempt| {
+        let keeps_body = matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
+        if keeps_body && attempt.url().origin() == origin && attempt.previous().len() <= MOST_REDIRECTS {
+            attempt.follow()
+        } else {
+            attempt.stop()
+        }
+    });
+    let builder =
+        Client::builder().redirect(redirects).referer(false).user_agent(concat!("mcproof/", env!("CARGO_PKG_VERSION")));
+    let builder = if is_loopback(url) { builder.no_proxy() } else { builder };
+    if url.scheme() == "https" || (!is_loopback(url) && has_https_proxy()) {
+        tls.identity.iter().cloned().fold(builder.tls_certs_merge(tls.roots.clone()), ClientBuilder::identity)
+    } else {
+        // Loading the system's root certificates would take longer than a whole local call.
+        builder.tls_certs_only([])
+    }
+}
+
+/// Whether plain HTTP may go through a proxy that itself speaks TLS.
+fn has_https_proxy() -> bool {
+    let is_https = |name| std::env::var(name).is_ok_and(|proxy| proxy.to_ascii_lowercase().starts_with("https:"));
+    ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"].into_iter().any(is_https)
+}
+
+/// `error` and all that lies under it. The `source` of an I/O error passes over the error that it wraps.
+fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
+    successors(Some(error as &(dyn Error + 'static)), |&error| match error.downcast_ref::<io::Error>() {
+        Some(wrapper) => wrapper.get_ref().map(|inner| inner as _),
+        None => error.source(),
+    })
+}
+
+fn tls_obstacle(error: &rustls::Error) -> Option<(Obstacle, String)> {
+    use CertificateError::*;
+    let (obstacle, cause) = match error {
+        rustls::Error::InvalidCertificate(UnknownIssuer | BadSignature) => {
+            (Obstacle::Untrusted, "its certificate is not from a trusted authority".into())
+        }
+        rustls::Error::InvalidCertificate(Expired | ExpiredContext { .. }) => {
+            (Obstacle::Certificate, "its certificate has expired".into())
+        }
+        rustls::Error::InvalidCertificate(NotValidYet | NotValidYetContext { .. }) => {
+            (Obstacle::Certificate, "its certificate is not valid yet".into())
+        }
+        rustls::Error::InvalidCertificate(NotValidForName | NotValidForNameContext { .. }) => {
+            (Obstacle::Certificate, "its certificate is for another host name".into())
+        }
+        // The verifier does not export this error's type.
+        rustls::Error::InvalidCertificate(Other(why)) if why.to_string() == "CaUsedAsEndEntity" => {
+            (Obstacle::Certificate, "its certificate is an authority's (CA:TRUE), which cannot be a server's".into())
+        }
+        rustls::Error::InvalidCertificate(why) => {
+            (Obstacle::Certificate, format!("its certificate is invalid ({why})"))
+        }
+        rustls::Error::AlertReceived(Alert::CertificateRequired) => {
+            (Obstacle::ClientCertificate, "it demands a client certificate".into())
+        }
+        rustls::Error::AlertReceived(
+            alert @ (Alert::UnknownCA
+            | Alert::BadCertificate
+            | Alert::CertificateExpired
+            | Alert::CertificateRevoked
+            | Alert::CertificateUnknown
+            | Alert::UnsupportedCertificate
+            | Alert::DecryptError),
+        ) => (Obstacle::ClientCertificate, format!("it refused the client certificate ({alert:?})")),
+        _ => return None,
+    };
+    Some((obstacle, cause))
+}
+
+impl Failure {
+    /// Why a request to `url` failed, or its client could not be built.
+    pub fn of_request(url: &Url, error: reqwest::Error) -> Self {
+        let error = error.without_url();
+        let root = causes(&error).last().map(ToString::to_string).unwrap_or_default();
+        let tls = causes(&error).find_map(|cause| cause.downcast_ref::<rustls::Error>());
+        let is_reset = causes(&error).filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|cause| {
+            use io::ErrorKind::*;
+            matches!(cause.kind(), ConnectionReset | ConnectionAborted | BrokenPipe | UnexpectedEof)
+        });
+        let (obstacle, cause) = if let Some(proxy) = error.proxy_url() {
+            let proxy = &proxy[url::Position::BeforeHost..url::Position::AfterPort];
+            (Obstacle::Proxy, format!("the proxy {proxy} failed: {root}"))
+        } else if let Some(found) = tls.and_then(tls_obstacle) {
+            // Under TLS 1.3, the refusal of a client certificate comes only after the handshake.
+            found
+        } else if error.is_builder() {
+            (Obstacle::Untrusted, root)
+        } else if !error.is_connect() {
+            return Self::Dropped(root);
+        } else if error.is_dns() {
+            (Obstacle::Dns, format!("DNS has no address for {} ({root})", url.host_str().unwrap_or_default()))
+        } else if tls.is_some() {
+            (Obstacle::Handshake, format!("the TLS handshake failed: {root}"))
+        } else {
+            (if is_reset { Obstacle::Reset } else { Obstacle::Connection }, root)
+        };
+        Self::Unreachable { url: format!("{}{}", url.origin().ascii_serialization(), url.path()), cause, obstacle }
+    }
+}
+
+impl Obstacle {
+    pub(super) fn advice(self) -> &'static str {
+        match self {
+            Self::Connection | Self::Reset => "Check that the server is running, and the URL's scheme, host and port.",
+            Self::Dns => "Check the host name's spelling. If this network needs a proxy, set HTTPS_PROXY.",
+            Self::Proxy => "Check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY, or exempt the host with NO_PROXY.",
+            Self::Untrusted => "To trust a private authority or a self-signed certificate, give --ca-cert FILE.",
+            Self::Certificate => "Check the URL's host name and this machine's clock, or renew the certificate.",
+            Self::ClientCertificate => {
+                "Give one that the server trusts, with --client-cert FILE and --client-key FILE."
+            }
+            Self::Handshake => "Check that this port speaks TLS 1.2 or 1.3. If it speaks plain HTTP, use http://.",
+        }
+    }
+}
