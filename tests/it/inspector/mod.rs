@@ -1,1 +1,11 @@
-//! The inspector, in a pseudo-terminal.
+//! The inspector: whole journeys in a pseudo-terminal, and single panes on a stage.
+
+mod kit;
+mod snapshots;
+mod stage;
+mod terminal;
+
+use std::time::Duration;
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);

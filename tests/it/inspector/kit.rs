@@ -1,0 +1,74 @@
+//! The list, the one-line field and safe text.
+
+use mcproof::tui::kit::{Context, Help, Input, LineInput, List, Pane, safe};
+use proptest::prelude::*;
+use ratatui::{Frame, layout::Rect};
+use unicode_width::UnicodeWidthStr;
+
+use super::stage::{Stage, context};
+
+struct Names(List);
+
+impl Pane for Names {
+    fn handle(&mut self, input: &Input, _: &mut Context) -> bool {
+        self.0.handle(input)
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, _: &Context) {
+        self.0.draw(frame, area, true, |index, _| format!("row {index}.").into());
+    }
+
+    fn keys(&self, help: &mut Help) {
+        self.0.keys(help);
+    }
+}
+
+fn names(mut list: List, texts: &[&str]) -> Stage<Names> {
+    list.extend(texts.iter().map(|text| text.to_string()));
+    Stage::new(Names(list), context("{}"))
+}
+
+#[test]
+fn a_filter_ranks_matches_and_clearing_it_keeps_the_item() {
+    let mut stage = names(List::default(), &["get_inventory", "list", "tide", "get_tide"]);
+    stage.press("/").write("tide").press("enter");
+    assert_eq!(stage.pane.0.shown().collect::<Vec<_>>(), [2, 3]);
+    assert_eq!(stage.hints(), ["filter", "clear filter"]);
+    stage.press("j esc");
+    assert_eq!((stage.pane.0.selected(), stage.pane.0.position()), (Some(3), "4/4".into()));
+    stage.pane.0.set(vec!["get_tide".into(), "other".into()]);
+    assert_eq!(stage.pane.0.selected(), Some(0));
+}
+
+#[test]
+fn a_log_follows_its_end_until_the_cursor_leaves_it() {
+    let mut stage = names(List::log(), &["a"; 1000]);
+    assert!(stage.screen().contains("row 999."));
+    stage.press("k").pane.0.extend(["b".into()]);
+    stage.pane.0.forget(900);
+    assert_eq!(stage.pane.0.selected(), Some(98));
+    stage.press("G").pane.0.extend(["c".into()]);
+    assert_eq!(stage.pane.0.selected(), Some(101));
+}
+
+#[test]
+fn a_field_edits_whole_characters_and_words() {
+    let mut field = LineInput::new("one twö e\u{301}");
+    for key in ["backspace", "ctrl+w", "home", "right", "delete", "語"] {
+        assert!(field.handle(&Input::key(key).unwrap()));
+    }
+    assert_eq!(field.text(), "o語e ");
+    assert!(!field.handle(&Input::key("enter").unwrap()));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn safe_text_fits_its_width_and_has_no_control_character(text in "[a 語\u{1b}\n\t\u{200b}é]{0,30}", width in 2..20usize) {
+        prop_assert_eq!(safe::cell(&text, width).width(), width);
+        for line in safe::wrap(&text, width).into_iter().chain([safe::line(&text, width)]) {
+            prop_assert!(line.width() <= width && !line.contains(char::is_control), "{line:?}");
+        }
+    }
+}
