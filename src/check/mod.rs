@@ -22,5 +22,5 @@ pub mod traffic;
 pub mod verdict;
 
 pub use plan::{Event, check_server};
-pub use policy::Policy;
+pub use policy::{Choices, Policy};
 pub use probes::drift::Approved;

@@ -7,6 +7,7 @@ use serde_json::Value;
 use wildmatch::WildMatch;
 
 use super::{
+    baseline::Listed,
     plan::Server,
     prose::{credential, redacted},
     suite::{Level, Record},
@@ -25,6 +26,8 @@ const LONGEST_COMMAND: usize = 1500;
 pub enum Status {
     Fail,
     Warn,
+    /// A finding that the baseline lists.
+    Known,
     Pass,
     Skip,
 }
@@ -39,6 +42,8 @@ pub struct CheckResult {
     pub spec: String,
     #[serde(flatten)]
     pub proof: Option<Proof>,
+    #[serde(flatten)]
+    pub listed: Option<Listed>,
 }
 
 /// What only findings carry.
@@ -137,6 +142,7 @@ impl Results<'_> {
             message: redacted(message),
             spec: record.link(self.revision),
             proof: None,
+            listed: None,
         };
         let Some(tally) = self.verdicts.get(&record.id) else {
             return vec![result(Status::Skip, "nothing in this run gave it something to judge")];

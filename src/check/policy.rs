@@ -1,10 +1,24 @@
-//! What to check, and what the checks may do.
+//! What to check, and what the checks may do: a target's settings, under the command line's choices.
 
+use std::path::PathBuf;
+
+use clap::ValueEnum;
 use indexmap::IndexMap;
 use serde_json::Value;
 use wildmatch::WildMatch;
 
-use super::{Approved, selection::Selection, suite::Level};
+use super::{
+    Approved,
+    selection::{Selection, matching},
+    suite::Level,
+};
+use crate::{
+    config::{ConfigError, Target},
+    drift::{approved, ignored},
+    text::excerpt,
+};
+
+const OFF: &str = "off";
 
 pub struct Policy {
     pub selection: Selection,
@@ -20,4 +34,82 @@ pub struct Policy {
     pub levels: Vec<(WildMatch, Level)>,
     /// Arguments for good calls, by tool. They are sent even if the tool may not be called otherwise.
     pub examples: IndexMap<String, Vec<Value>>,
+}
+
+/// What the user asks for beyond a target's settings.
+#[derive(Clone, Debug, Default)]
+pub struct Choices {
+    pub only: Vec<String>,
+    pub skip: Vec<String>,
+    pub fail_on: Option<Level>,
+    pub allow_call: Vec<String>,
+    pub allow_tools: Vec<String>,
+    pub snapshot: Option<PathBuf>,
+    pub ignore: Vec<String>,
+    pub every_revision: bool,
+}
+
+impl Policy {
+    /// What `mcproof check` does with this target when it has no options.
+    pub fn of(target: &Target) -> Result<Self, ConfigError> {
+        Self::new(target, &Choices::default())
+    }
+
+    pub fn new(target: &Target, choices: &Choices) -> Result<Self, ConfigError> {
+        let settings = &target.settings;
+        let globs = |globs: &[String]| globs.iter().map(|glob| WildMatch::new(glob)).collect::<Vec<_>>();
+        let allow_tools =
+            Some(&choices.allow_tools).filter(|given| !given.is_empty()).or(settings.allow_tools.as_ref());
+        let fail_on = settings.fail_on.as_ref().map(|name| level(target, &["fail_on"], name, &[])).transpose()?;
+        let levels = levels(target)?;
+        let selection = Selection::new(&choices.only, &choices.skip).map_err(ConfigError)?;
+        Ok(Self {
+            selection: selection.switching(levels.iter().map(|(glob, level)| (glob.clone(), level.is_some()))),
+            fail_on: choices.fail_on.or(fail_on).unwrap_or(Level::Must),
+            allow_call: [globs(&choices.allow_call), globs(&settings.allow_call)].concat(),
+            every_revision: choices.every_revision,
+            approved: snapshot(target, choices)?,
+            allow_tools: allow_tools.map(|names| globs(names)),
+            levels: levels.into_iter().filter_map(|(glob, level)| Some((glob, level?))).collect(),
+            examples: settings.examples.clone(),
+        })
+    }
+}
+
+fn level(target: &Target, keys: &[&str], name: &str, others: &[&str]) -> Result<Level, ConfigError> {
+    Level::from_str(name, true).map_err(|_| {
+        let names = Level::value_variants().iter().map(|level| level.name()).chain(others.iter().copied());
+        let error = target.error_at(keys, format_args!("`{}` is not a level", excerpt(name)));
+        error.suggest(name, &names.collect::<Vec<_>>()).into()
+    })
+}
+
+/// None switches a check off. The most specific pattern comes last, and `skip` after them all.
+fn levels(target: &Target) -> Result<Vec<(WildMatch, Option<Level>)>, ConfigError> {
+    let pattern = |keys: &[&str], glob: &str| match matching(glob) {
+        Ok(_) => Ok(WildMatch::new(glob)),
+        Err(why) => Err(ConfigError::from(target.error_at(keys, why))),
+    };
+    let mut written: Vec<_> = target.settings.levels.iter().collect();
+    written.sort_by_key(|(glob, _)| (!glob.contains(['*', '?']), glob.len()));
+    let mut levels = Vec::new();
+    for (glob, name) in written {
+        let keys = ["levels", glob];
+        let chosen = (!name.0.eq_ignore_ascii_case(OFF)).then(|| level(target, &keys, &name.0, &[OFF]));
+        levels.push((pattern(&keys, glob)?, chosen.transpose()?));
+    }
+    for (index, glob) in target.settings.skip.iter().enumerate() {
+        levels.push((pattern(&["skip", &index.to_string()], glob)?, None));
+    }
+    Ok(levels)
+}
+
+/// A snapshot that the user named has to exist. The one in the usual place need not.
+fn snapshot(target: &Target, choices: &Choices) -> Result<Option<Approved>, ConfigError> {
+    let is_named = choices.snapshot.is_some() || target.settings.snapshot.is_some();
+    if !is_named && !target.snapshot_path().is_some_and(|path| path.exists()) {
+        return Ok(None);
+    }
+    let (path, snapshot) = approved(target, choices.snapshot.clone(), "give --snapshot FILE")?;
+    Ok(Some(Approved { path, snapshot: snapshot.into(), ignore: ignored(&choices.ignore, Some(target))? }))
 }

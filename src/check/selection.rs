@@ -9,6 +9,8 @@ use crate::text::{closest, excerpt};
 pub struct Selection {
     only: Vec<WildMatch>,
     skip: Vec<WildMatch>,
+    /// What the settings switch on or off. Of several that match, the last one counts.
+    switches: Vec<(WildMatch, bool)>,
 }
 
 /// The checks whose ids match `glob`. Matching none is an error, since a typing slip would pass unseen.
@@ -32,7 +34,7 @@ impl Selection {
         let patterns = |globs: &[String]| {
             globs.iter().map(|glob| matching(glob).map(|_| WildMatch::new(glob))).collect::<Result<_, _>>()
         };
-        let selection = Self { only: patterns(only)?, skip: patterns(skip)? };
+        let selection = Self { only: patterns(only)?, skip: patterns(skip)?, switches: Vec::new() };
         if records().any(|record| selection.reports(record)) {
             Ok(selection)
         } else {
@@ -40,8 +42,15 @@ impl Selection {
         }
     }
 
+    pub fn switching(self, switches: impl IntoIterator<Item = (WildMatch, bool)>) -> Self {
+        Self { switches: switches.into_iter().collect(), ..self }
+    }
+
+    /// `--only` with a whole id brings back a check that the settings switch off.
     pub fn skips(&self, record: &Record) -> bool {
-        self.skip.iter().any(|pattern| pattern.matches(&record.id))
+        let is_off = self.switches.iter().rfind(|(pattern, _)| pattern.matches(&record.id)).is_some_and(|(_, on)| !on);
+        is_off && !self.only.iter().any(|pattern| pattern.pattern() == record.id)
+            || self.skip.iter().any(|pattern| pattern.matches(&record.id))
     }
 
     pub fn reports(&self, record: &Record) -> bool {

@@ -6,15 +6,14 @@ use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use serde_json::{Value, json};
-use wildmatch::WildMatch;
 
 use super::{
     common::{Common, Format, Protocol},
-    diff::{Ignore, approved},
+    diff::Ignore,
     outcome::{Error, Outcome, complain, note, print, print_json},
 };
 use crate::{
-    check::{self, Approved, Event, Policy, outcome::RunReport, selection::Selection, suite::Level},
+    check::{self, Choices, Event, Policy, outcome::RunReport, suite::Level},
     config::Target,
     report,
     text::visible,
@@ -36,9 +35,9 @@ pub struct Args {
     /// Leave out the checks whose ids match
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
     skip: Vec<String>,
-    /// The lowest level at which a finding is a failure; the rest are warnings
-    #[arg(long, value_enum, value_name = "LEVEL", default_value = "must")]
-    fail_on: Level,
+    /// The lowest level at which a finding is a failure; the rest are warnings [default: must]
+    #[arg(long, value_enum, value_name = "LEVEL")]
+    fail_on: Option<Level>,
     /// Also call these tools, with good and bad arguments, although they are not marked read-only
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
     allow_call: Vec<String>,
@@ -66,30 +65,18 @@ struct Report {
 }
 
 impl Args {
-    /// A snapshot that the user named has to exist. The one in the usual place need not.
-    fn approved(&self, target: &Target) -> Result<Option<Approved>, Error> {
-        let is_named = self.snapshot.is_some() || target.settings.snapshot.is_some();
-        if !is_named && !target.snapshot_path().is_some_and(|path| path.exists()) {
-            return Ok(None);
-        }
-        let (path, snapshot) = approved(target, self.snapshot.clone(), "give --snapshot FILE")?;
-        Ok(Some(Approved { path, snapshot: snapshot.into(), ignore: self.ignore.patterns(Some(target))? }))
-    }
-
     fn policy(&self, target: &Target) -> Result<Policy, Error> {
-        let globs = |globs: &[String]| globs.iter().map(|glob| WildMatch::new(glob)).collect::<Vec<_>>();
-        let allow_tools =
-            if self.allow_tool.is_empty() { target.settings.allow_tools.as_ref() } else { Some(&self.allow_tool) };
-        Ok(Policy {
-            approved: self.approved(target)?,
-            allow_tools: allow_tools.map(|names| globs(names)),
-            selection: Selection::new(&self.only, &self.skip).map_err(Error::Usage)?,
+        let choices = Choices {
+            only: self.only.clone(),
+            skip: self.skip.clone(),
             fail_on: self.fail_on,
-            levels: Vec::new(),
-            examples: Default::default(),
-            allow_call: [globs(&self.allow_call), globs(&target.settings.allow_call)].concat(),
+            allow_call: self.allow_call.clone(),
+            allow_tools: self.allow_tool.clone(),
+            snapshot: self.snapshot.clone(),
+            ignore: self.ignore.patterns.clone(),
             every_revision: self.common.protocol == Some(Protocol::All),
-        })
+        };
+        Ok(Policy::new(target, &choices)?)
     }
 }
 

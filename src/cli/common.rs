@@ -79,7 +79,11 @@ pub struct Common {
 impl Common {
     pub fn config(&self) -> Result<Config, Error> {
         let (headers, env) = (self.headers.clone(), self.env.clone());
-        Ok(Config::load(Overrides { config: self.config.clone(), headers, env, cwd: self.cwd.clone() })?)
+        let TlsSettings { ca_cert, client_cert, client_key } = &self.tls;
+        let files = [("--ca-cert", ca_cert), ("--client-cert", client_cert), ("--client-key", client_key)];
+        let files = files.into_iter().filter_map(|(option, path)| Some((option, path.as_ref()?.display().to_string())));
+        let repeated = files.chain(self.oauth.client_id.clone().map(|id| ("--client-id", id))).collect();
+        Ok(Config::load(Overrides { config: self.config.clone(), headers, env, cwd: self.cwd.clone(), repeated })?)
     }
 
     /// The one target, from `-- COMMAND` or else the first word, and the words that remain.
@@ -102,10 +106,8 @@ impl Common {
     /// The targets of a command that takes several.
     pub fn targets(&self, words: &[String], all: bool) -> Result<Vec<Target>, Error> {
         let config = self.config()?;
-        let mut targets = if all { config.all()? } else { Vec::new() };
-        for word in words {
-            targets.push(config.target(word)?);
-        }
+        let names = [if all { config.all()? } else { Vec::new() }, words.into()].concat();
+        let mut targets = names.iter().map(|name| config.target(name)).collect::<Result<Vec<_>, _>>()?;
         if !self.command.is_empty() {
             targets.push(config.command(&self.command)?);
         }

@@ -1,7 +1,6 @@
 //! `mcproof diff`.
 
 use std::{
-    io::ErrorKind,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -13,7 +12,7 @@ use super::{
 use crate::{
     client::{Options, Session},
     config::{Config, Target},
-    drift::{Recorded, Severity, Snapshot, Unreadable, check_pattern, compare_aside},
+    drift::{Recorded, Severity, Snapshot, approved, compare_aside, ignored},
     report::changes,
     text::visible,
     wire::Failure,
@@ -38,15 +37,13 @@ pub struct Args {
 pub struct Ignore {
     /// Leave out a part of the catalog, such as `resources` or `tools/debug_*`
     #[arg(long = "ignore", value_name = "PATTERN")]
-    patterns: Vec<String>,
+    pub patterns: Vec<String>,
 }
 
 impl Ignore {
     /// The patterns of the command line and of the target's configuration.
     pub fn patterns(&self, target: Option<&Target>) -> Result<Vec<String>, Error> {
-        let configured = target.into_iter().flat_map(|target| &target.settings.ignore);
-        let checked = |pattern: &String| check_pattern(pattern).map(|()| pattern.clone()).map_err(Error::Usage);
-        self.patterns.iter().chain(configured).map(checked).collect()
+        Ok(ignored(&self.patterns, target)?)
     }
 }
 
@@ -63,7 +60,7 @@ impl Side {
 
     fn load(&self) -> Result<Option<Snapshot>, Error> {
         let Self::File(path) = self else { return Ok(None) };
-        Snapshot::load(path).map(Some).map_err(|why| Error::in_file(path, why))
+        Snapshot::load(path).map(Some).map_err(|why| why.in_file(path).into())
     }
 }
 
@@ -163,20 +160,4 @@ pub async fn connect(target: &Target, options: &Options, recorded: &Recorded) ->
             _ => failure.into(),
         }
     })
-}
-
-/// The snapshot that `target` is held to, and its place. `otherwise` is the advice for a target that has no name.
-pub fn approved(target: &Target, path: Option<PathBuf>, otherwise: &str) -> Result<(PathBuf, Snapshot), Error> {
-    let label = visible(&target.label);
-    let words: Vec<_> = path.iter().flat_map(|path| ["-o".into(), path.to_string_lossy().into_owned()]).collect();
-    let nameless = || Error::Usage(format!("{label} has no name, and so no snapshot of its own; {otherwise}"));
-    let path = path.or_else(|| target.snapshot_path()).ok_or_else(nameless)?;
-    match Snapshot::load(&path) {
-        Ok(snapshot) => Ok((path, snapshot)),
-        Err(Unreadable::File(why)) if why.kind() == ErrorKind::NotFound => {
-            let command = target.command_line("snapshot", &words);
-            Err(Error::in_file(&path, format_args!("there is no such snapshot yet; make it with: {command}")))
-        }
-        Err(why) => Err(Error::in_file(&path, why)),
-    }
 }

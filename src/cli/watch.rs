@@ -7,12 +7,15 @@ use futures_util::future::{join, join_all};
 
 use super::{
     common::{Common, Format},
-    diff::{Ignore, approved, comparing_options},
+    diff::{Ignore, comparing_options},
     outcome::{Error, Outcome, note, print, warn},
 };
 use crate::{
     config::parse_timeout,
-    drift::watch::{Alert, Listener, Outbox, Sink, Watch},
+    drift::{
+        approved,
+        watch::{Alert, Listener, Outbox, Sink, Watch},
+    },
     report::changes,
     text::counted,
 };

@@ -10,6 +10,15 @@ use crate::wire::{Endpoint, Launch};
 pub const NAMES: [&str; 3] = ["reference", "reference-http", "reference-next"];
 
 /// `name` is one of `NAMES`.
+pub fn summary(name: &str) -> &'static str {
+    match name {
+        "reference-http" => "the reference server, over HTTP",
+        "reference-next" => "its next release, which has drifted",
+        _ => "the reference server, over stdio",
+    }
+}
+
+/// `name` is one of `NAMES`.
 pub fn endpoint(name: &str) -> Result<Endpoint, ConfigError> {
     let endpoint = match name {
         "reference-http" => on_loopback(),

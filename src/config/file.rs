@@ -3,199 +3,219 @@
 use std::{
     fmt::Display,
     path::{Path, PathBuf},
-    time::Duration,
+    sync::Arc,
 };
 
-use indexmap::IndexMap;
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{ConfigError, oauth::OAuthSettings, tls::TlsSettings};
+use super::{
+    document::Document,
+    entry::{Entry, OWN_KEYS, SHARED_KEYS, Settings, sample},
+    places,
+};
 use crate::{
-    files,
-    revision::Revision,
-    text::{closest, excerpt, visible},
+    located::{Line, Located, Source},
+    text::excerpt,
 };
 
-const KEYS: [&str; 18] = [
-    "command",
-    "args",
-    "env",
-    "cwd",
-    "url",
-    "headers",
-    "type",
-    "disabled",
-    "protocol",
-    "timeout",
-    "allow_call",
-    "allow_tools",
-    "ignore",
-    "snapshot",
-    "ca_cert",
-    "client_cert",
-    "client_key",
-    "oauth",
-];
+const DEFAULTS: &str = "defaults";
+const HOSTS_TABLES: [&[&str]; 3] = [&["mcpServers"], &["servers"], &["mcp", "servers"]];
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Entry {
-    pub command: Option<String>,
-    pub args: Vec<Scalar>,
-    pub env: IndexMap<String, Scalar>,
-    pub cwd: Option<String>,
-    #[serde(alias = "serverUrl", alias = "httpUrl")]
-    pub url: Option<String>,
-    pub headers: IndexMap<String, Scalar>,
-    #[serde(skip)]
-    pub settings: Settings,
-}
-
-/// What `mcproof.toml` adds to a host's entry.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Settings {
-    #[serde(deserialize_with = "revision")]
-    pub protocol: Option<Revision>,
-    #[serde(deserialize_with = "timeout")]
-    pub timeout: Option<Duration>,
-    /// Globs of tools that checks may call although they are not marked read-only.
-    pub allow_call: Vec<String>,
-    /// Globs of the only tools that the server may offer.
-    pub allow_tools: Option<Vec<String>>,
-    /// Parts of the catalog that snapshots leave out.
-    pub ignore: Vec<String>,
-    pub snapshot: Option<PathBuf>,
-    #[serde(flatten)]
-    pub tls: TlsSettings,
-    pub oauth: OAuthSettings,
-}
-
-/// Text, which people also write as a bare integer, boolean or date.
+/// Entries are checked when they are picked, so that one odd entry does not block the others.
 #[derive(Debug)]
-pub struct Scalar(pub String);
+pub struct ServerFile {
+    document: Document,
+    /// The keys that lead to `servers`.
+    table: Vec<String>,
+    servers: Map<String, Value>,
+    defaults: Map<String, Value>,
+    /// What its paths are relative to. Empty for the working folder.
+    pub folder: PathBuf,
+}
 
-impl<'de> Deserialize<'de> for Scalar {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Value::deserialize(deserializer)? {
-            Value::String(text) => Ok(Self(text)),
-            // As a number, 3.10 would become 3.1.
-            Value::Number(number) if number.is_f64() => Err(D::Error::custom("put this number in quotes")),
-            bare @ (Value::Bool(_) | Value::Number(_)) => Ok(Self(bare.to_string())),
-            other => match toml::value::Datetime::deserialize(other) {
-                Ok(date) => Ok(Self(date.to_string())),
-                Err(_) => Err(D::Error::custom("expected a string")),
-            },
+/// A server's place in its file.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub file: Arc<ServerFile>,
+    pub name: String,
+}
+
+impl ServerFile {
+    /// A file that has to name servers.
+    pub fn read(path: &Path) -> Result<Self, Located> {
+        let is_toml = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+        if is_toml {
+            return Self::read_own(path);
         }
+        Self::read_hosts(path, &HOSTS_TABLES, PathBuf::new())?.ok_or_else(|| {
+            Located::in_file(path, "it has no \"mcpServers\" object")
+                .hint(r#"write {"mcpServers": {"NAME": {"command": "python3", "args": ["server.py"]}}}"#)
+        })
+    }
+
+    /// The first of `tables` that a host's file has.
+    pub fn read_hosts(path: &Path, tables: &[&[&str]], folder: PathBuf) -> Result<Option<Self>, Located> {
+        let document = Document { source: Source::read(path)?.hiding_values(), is_toml: false };
+        let root = document.parse()?;
+        let servers_at = |table: &[&str]| table.iter().try_fold(&root, |value, key| value.get(key))?.as_object();
+        Ok(tables.iter().find_map(|table| Some((table, servers_at(table)?))).map(|(table, servers)| Self {
+            document,
+            table: table.iter().map(|key| key.to_string()).collect(),
+            servers: servers.clone(),
+            defaults: Map::new(),
+            folder,
+        }))
+    }
+
+    fn read_own(path: &Path) -> Result<Self, Located> {
+        let document = Document { source: Source::read(path)?.hiding_values(), is_toml: true };
+        let (mut servers, mut defaults) = (None, Map::new());
+        for (key, value) in document.parse()?.as_object_mut().map(std::mem::take).unwrap_or_default() {
+            let error = |message: &str| document.error(&[&key], format_args!("{message} `{key}`"));
+            match (key.as_str(), value) {
+                ("servers", Value::Object(table)) => servers = Some(table),
+                (DEFAULTS, Value::Object(table)) => defaults = table,
+                ("servers" | DEFAULTS, _) => {
+                    return Err(error("expected a table for").hint("write [servers.NAME] or [defaults]"));
+                }
+                (key, _) if keys().contains(&key) => {
+                    return Err(error("unknown key").hint("put it below [servers.NAME] or [defaults]"));
+                }
+                (key, _) => return Err(error("unknown key").suggest(key, &["servers", DEFAULTS])),
+            }
+        }
+        let no_servers =
+            || Located::in_file(path, "it has no [servers.NAME] table").hint("`mcproof init TARGET` writes one");
+        let (servers, folder) = (servers.ok_or_else(no_servers)?, path.parent().unwrap_or(path).into());
+        let file = Self { document, table: vec!["servers".into()], servers, defaults, folder };
+        let error = |keys: &[&str], message: String| file.document.error(&[&[DEFAULTS], keys].concat(), message);
+        if let Some(key) = OWN_KEYS.into_iter().find(|key| file.defaults.contains_key(*key)) {
+            return Err(error(&[key], format!("`{key}` belongs to one server")).hint("put it below [servers.NAME]"));
+        }
+        file.check_members(&file.defaults, error)?;
+        Ok(file)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.document.source.path
+    }
+
+    /// The value of `${workspaceFolder}`.
+    pub fn workspace(&self) -> PathBuf {
+        places::project_of(self.path()).unwrap_or_else(|| self.folder.clone())
+    }
+
+    pub fn origins(self: &Arc<Self>) -> impl Iterator<Item = Origin> {
+        self.servers.keys().map(|name| Origin { file: self.clone(), name: name.clone() })
+    }
+
+    pub fn origin(self: &Arc<Self>, name: &str) -> Option<Origin> {
+        self.servers.contains_key(name).then(|| Origin { file: self.clone(), name: name.into() })
+    }
+
+    /// Member by member, so that an error has its line.
+    fn check_members(
+        &self,
+        members: &Map<String, Value>,
+        error: impl Fn(&[&str], String) -> Located,
+    ) -> Result<(), Located> {
+        let known = keys();
+        for (key, member) in members.iter().filter(|(_, member)| !member.is_null()) {
+            // Hosts add keys of their own, but a known key in the wrong case would silently lose its setting.
+            let is_miscased = known.iter().any(|known| known.eq_ignore_ascii_case(key));
+            if !known.contains(&key.as_str()) && (self.document.is_toml || is_miscased) {
+                return Err(error(&[key], format!("unknown key `{key}`")).suggest(key, &known));
+            }
+            let fault = |member: Value| self.deserialize(&Value::from_iter([(key.clone(), member)])).err();
+            let Some(why) = fault(member.clone()) else { continue };
+            let mut inner = member.as_object().into_iter().flatten();
+            let culprit = inner.find(|(name, value)| fault(Value::from_iter([(*name, (*value).clone())])).is_some());
+            let place: Vec<_> = [key].into_iter().chain(culprit.map(|(name, _)| name)).map(String::as_str).collect();
+            let located = error(&place, format!("`{key}`: {}", expectation(why)));
+            return Err(match sample(key) {
+                Some(sample) if self.document.is_toml => located.hint(format_args!("for example, {key} = {sample}")),
+                Some(sample) => located.hint(format_args!("for example, \"{key}\": {}", as_json(sample))),
+                None => located,
+            });
+        }
+        Ok(())
+    }
+
+    fn deserialize(&self, value: &Value) -> serde_json::Result<Entry> {
+        // Hosts have a `timeout` too, each in its own unit.
+        let settings = if self.document.is_toml { Settings::deserialize(value)? } else { Settings::default() };
+        Ok(Entry { settings, ..Entry::deserialize(value)? })
     }
 }
 
-/// A duration such as `500ms` or `10s`. A bare number means seconds.
-pub fn parse_timeout(text: &str) -> Result<Duration, String> {
-    let with_unit = if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_owned() };
-    let sensible = |duration: &Duration| (Duration::from_millis(1)..=Duration::from_hours(24)).contains(duration);
-    humantime::parse_duration(&with_unit)
-        .ok()
-        .filter(sensible)
-        .ok_or("expected a duration from 1ms to 24h, such as 10s".into())
+impl Origin {
+    fn written(&self) -> &Value {
+        &self.file.servers[&self.name]
+    }
+
+    pub fn is_disabled(&self) -> bool {
+        self.written()["disabled"] == true
+    }
+
+    fn keys(&self) -> Vec<&str> {
+        self.file.table.iter().chain([&self.name]).map(String::as_str).collect()
+    }
+
+    pub fn line(&self) -> Option<Line> {
+        self.file.document.line(&self.keys())
+    }
+
+    /// An error at a setting of this server, or at the default that it takes.
+    pub fn error(&self, keys: &[&str], message: impl Display) -> Located {
+        let has = |members: Option<&Map<String, Value>>| match (members, keys) {
+            (Some(members), [key]) => members.contains_key(*key),
+            (Some(members), [key, inner, ..]) => {
+                members.get(*key).is_some_and(|value| value.is_array() || value.get(inner).is_some())
+            }
+            _ => false,
+        };
+        let table: Vec<_> = match !has(self.written().as_object()) && has(Some(&self.file.defaults)) {
+            true => vec![DEFAULTS],
+            false => self.keys(),
+        };
+        let message = format!("server `{}`: {message}", excerpt(&self.name));
+        self.file.document.error(&[&table, keys].concat(), message)
+    }
+
+    /// With the file's defaults: tables are merged, and any other key of the server's takes the default's place.
+    pub fn entry(&self) -> Result<Entry, Located> {
+        let own = self.written().as_object().ok_or_else(|| {
+            self.error(&[], "expected an object with `command` or `url`").hint("give each server a table of its own")
+        })?;
+        self.file.check_members(own, |keys, message| self.error(keys, message))?;
+        let mut members = self.file.defaults.clone();
+        for (key, member) in own {
+            match (members.get_mut(key), member) {
+                (_, Value::Null) => {}
+                (Some(Value::Object(shared)), Value::Object(inner)) => shared.extend(inner.clone()),
+                _ => drop(members.insert(key.clone(), member.clone())),
+            }
+        }
+        self.file.deserialize(&members.into()).map_err(|why| self.error(&[], expectation(why)))
+    }
 }
 
-fn timeout<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
-    let value = Value::deserialize(deserializer)?;
-    parse_timeout(value.as_str().unwrap_or(&value.to_string())).map(Some).map_err(D::Error::custom)
+fn keys() -> Vec<&'static str> {
+    [&OWN_KEYS[..], &SHARED_KEYS].concat()
 }
 
-fn revision<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Revision>, D::Error> {
-    Scalar::deserialize(deserializer)?.0.parse().map(Some).map_err(D::Error::custom)
+fn as_json(toml: &str) -> Value {
+    Value::deserialize(toml::de::ValueDeserializer::parse(toml).expect("samples are valid")).expect("and are JSON too")
 }
 
 /// What serde expected, without the value that it found, which may be a secret.
 fn expectation(error: serde_json::Error) -> String {
     let text = error.to_string();
     match text.strip_prefix("invalid type").and_then(|rest| rest.rsplit_once(", expected ")) {
-        Some((_, "a sequence")) => r#"expected a list, such as ["a", "b"]"#.into(),
+        Some((_, "a sequence")) => "expected a list".into(),
         Some((_, "a map")) => "expected names with their values".into(),
         Some((_, expected)) => format!("expected {expected}"),
         None => text,
-    }
-}
-
-/// Entries are checked when they are picked, so that one odd entry in a host's file does not block the others.
-pub struct ServerFile {
-    path: PathBuf,
-    is_toml: bool,
-    servers: Map<String, Value>,
-}
-
-impl ServerFile {
-    pub fn read(path: &Path) -> Result<Self, ConfigError> {
-        let error = |why: String| ConfigError(format!("{}: {}", visible(&path.to_string_lossy()), visible(&why)));
-        let text = files::read_text(path).map_err(|why| error(why.to_string()))?;
-        let is_toml = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-        let mut root: Value = if is_toml {
-            // The library's own rendering quotes the line, which may hold a secret.
-            toml::from_str(&text).map_err(|why| {
-                let before = why.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-                error(format!("{} on line {}", why.message(), before.matches('\n').count() + 1))
-            })?
-        } else {
-            jsonc_parser::parse_to_serde_value(&text, &Default::default()).map_err(|why| error(why.to_string()))?
-        };
-        let mut keys = root.as_object().into_iter().flat_map(Map::keys);
-        if let Some(key) = keys.find(|key| is_toml && *key != "servers") {
-            return Err(error(format!("unknown key `{key}`; every setting belongs in a [servers.NAME] table")));
-        }
-        let place = ["/mcpServers", "/servers", "/mcp/servers"].into_iter().find(|place| root.pointer(place).is_some());
-        match place.and_then(|place| root.pointer_mut(place)).map(Value::take) {
-            Some(Value::Object(servers)) => Ok(Self { path: path.to_owned(), is_toml, servers }),
-            _ if is_toml => Err(error("it has no [servers.NAME] table".into())),
-            _ => Err(error("it has no \"mcpServers\" object".into())),
-        }
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.servers.keys().map(String::as_str)
-    }
-
-    pub fn enabled_names(&self) -> impl Iterator<Item = &str> {
-        self.names().filter(|name| self.servers[*name]["disabled"] != true)
-    }
-
-    /// The folder against which `mcproof.toml` resolves paths. A host's file has none: hosts use their own.
-    pub fn folder(&self) -> Option<&Path> {
-        self.path.parent().filter(|folder| self.is_toml && !folder.as_os_str().is_empty())
-    }
-
-    pub fn error_in(&self, name: &str, why: impl Display) -> ConfigError {
-        ConfigError(format!("{}: server `{}`: {why}", visible(&self.path.to_string_lossy()), excerpt(name)))
-    }
-
-    pub fn entry(&self, name: &str) -> Option<Result<Entry, ConfigError>> {
-        Some(self.parse(self.servers.get(name)?).map_err(|why| self.error_in(name, visible(&why))))
-    }
-
-    fn parse(&self, value: &Value) -> Result<Entry, String> {
-        let mut members = value.as_object().cloned().ok_or("expected an object with `command` or `url`")?;
-        members.retain(|_, member| !member.is_null());
-        for (key, member) in &members {
-            // Hosts add keys of their own, but a known key in the wrong case would silently lose its setting.
-            let is_miscased = KEYS.iter().any(|known| known.eq_ignore_ascii_case(key));
-            if !KEYS.contains(&key.as_str()) && (self.is_toml || is_miscased) {
-                let guess = closest(key, KEYS)
-                    .map_or(format!("expected one of {}", KEYS.join(", ")), |key| format!("did you mean `{key}`?"));
-                return Err(format!("unknown key `{key}`; {guess}"));
-            }
-            // Member by member, so that an error names its key.
-            self.deserialize(&Value::from_iter([(key.clone(), member.clone())]))
-                .map_err(|why| format!("`{key}`: {}", expectation(why)))?;
-        }
-        self.deserialize(&members.into()).map_err(expectation)
-    }
-
-    fn deserialize(&self, value: &Value) -> serde_json::Result<Entry> {
-        // Hosts have a `timeout` too, each in its own unit.
-        let settings = if self.is_toml { Settings::deserialize(value)? } else { Settings::default() };
-        Ok(Entry { settings, ..Entry::deserialize(value)? })
     }
 }

@@ -1,74 +1,118 @@
 //! From what the user typed, `mcproof.toml` and hosts' server files to targets.
 
 mod bundled;
+mod document;
+mod endpoint;
+mod entry;
 mod file;
 pub mod oauth;
+mod offers;
+mod places;
 mod target;
 pub mod tls;
 mod variables;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 
-use file::ServerFile;
-pub use file::{Entry, Settings, parse_timeout};
+pub use document::{Document, toml_string};
+pub use entry::{Settings, parse_timeout};
+use file::{Origin, ServerFile};
+pub use offers::{Offer, Offers};
+use places::HostFile;
 pub use target::{Overrides, Target};
 pub use variables::remember_secret_variables;
 
-use crate::text::{closest, excerpt};
+use crate::{
+    located::Located,
+    text::{clipped, closest, excerpt, visible},
+};
 
-const PROJECT_FILE: &str = "mcproof.toml";
+pub const PROJECT_FILE: &str = "mcproof.toml";
 
 /// Something that the user typed or wrote is wrong. The text names the cause, and is safe to print.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct ConfigError(pub String);
 
+impl From<Located> for ConfigError {
+    fn from(error: Located) -> Self {
+        Self(error.to_string())
+    }
+}
+
 pub struct Config {
-    file: Option<ServerFile>,
+    file: Option<Arc<ServerFile>>,
+    /// Read only for a name that `file` lacks.
+    hosts: OnceLock<Vec<HostFile>>,
     overrides: Overrides,
 }
 
 impl Config {
-    /// Reads the file that `overrides` names or, failing that, the current folder's `mcproof.toml` if there is one.
+    /// Reads the file that `overrides` names or, failing that, the nearest `mcproof.toml` if there is one.
     pub fn load(overrides: Overrides) -> Result<Self, ConfigError> {
-        let project = || Path::new(PROJECT_FILE).exists().then(|| PathBuf::from(PROJECT_FILE));
+        let project = || places::folder_with(PROJECT_FILE).map(|folder| folder.join(PROJECT_FILE));
         let file = overrides.config.clone().or_else(project).map(|path| ServerFile::read(&path)).transpose()?;
-        Ok(Self { file, overrides })
+        Ok(Self { file: file.map(Arc::new), hosts: OnceLock::new(), overrides })
     }
 
-    fn configured_names(&self) -> impl Iterator<Item = &str> {
-        self.file.iter().flat_map(ServerFile::names)
+    /// The file of `--config`, or the `mcproof.toml` that was found.
+    pub fn path(&self) -> Option<&Path> {
+        self.file.as_deref().map(ServerFile::path)
     }
 
-    /// Whether `word` is a URL or a known name.
+    fn hosts(&self) -> &[HostFile] {
+        self.hosts.get_or_init(|| if self.overrides.config.is_some() { Vec::new() } else { places::host_files() })
+    }
+
+    fn own(&self, name: &str) -> Option<Origin> {
+        self.file.as_ref()?.origin(name)
+    }
+
+    /// A broken file ends the search, since a later one may give the same name to another server.
+    fn find(&self, name: &str) -> Result<Option<Origin>, Located> {
+        let own = self.own(name);
+        if own.is_some() || bundled::NAMES.contains(&name) || name.contains("://") {
+            return Ok(own);
+        }
+        let in_host = |host: &HostFile| host.file.clone().map(|file| file.origin(name)).transpose();
+        self.hosts().iter().find_map(in_host).transpose()
+    }
+
+    /// Whether `word` is a URL or a known name. A file of that name outranks a host's server.
     pub fn is_target(&self, word: &str) -> bool {
-        word.contains("://") || self.configured_names().chain(bundled::NAMES).any(|name| name == word)
+        let is_own = word.contains("://") || bundled::NAMES.contains(&word) || self.own(word).is_some();
+        is_own || !Path::new(word).exists() && matches!(self.find(word), Ok(Some(_)))
     }
 
     pub fn target(&self, word: &str) -> Result<Target, ConfigError> {
-        if let Some(file) = &self.file
-            && let Some(entry) = file.entry(word)
-        {
-            let entry = entry?;
-            let target = if bundled::NAMES.contains(&word) && entry.command.is_none() && entry.url.is_none() {
-                Target::bundled(word, entry.settings, &self.overrides)
-            } else {
-                Target::configured(word, entry, file.folder(), &self.overrides)
-            };
-            return target.map_err(|error| file.error_in(word, error));
-        } else if bundled::NAMES.contains(&word) {
-            return Target::bundled(word, Settings::default(), &self.overrides);
-        } else if word.contains("://") {
-            return Target::url(word, &self.overrides);
+        let unknown = |why| ConfigError(format!("cannot look for a server named `{}` in {why}", excerpt(word)));
+        match self.find(word).map_err(unknown)? {
+            Some(origin) => Target::configured(&origin, &self.overrides),
+            None if bundled::NAMES.contains(&word) => Target::bundled(word, &self.overrides),
+            None if word.contains("://") => Target::url(word, &self.overrides),
+            None => Err(self.no_such_name(word)),
         }
-        let names: Vec<_> = self.configured_names().chain(bundled::NAMES).collect();
-        let guess = closest(word, names.iter().copied()).map(|name| format!(" Did you mean `{}`?", excerpt(name)));
-        Err(ConfigError(format!(
+    }
+
+    /// The host and the file that `name` comes from, unless it is one of mcproof's own. It is safe to print.
+    pub fn host_of(&self, name: &str) -> Option<&str> {
+        let origin = self.find(name).ok()??;
+        let has_it = |host: &&HostFile| host.file.as_ref().is_ok_and(|file| Arc::ptr_eq(file, &origin.file));
+        self.hosts.get()?.iter().find(has_it).map(|host| host.source.as_str())
+    }
+
+    fn no_such_name(&self, word: &str) -> ConfigError {
+        let names: indexmap::IndexSet<_> = self.offers().servers.into_iter().map(|offer| offer.name).collect();
+        let guess = closest(word, names.iter().map(String::as_str));
+        ConfigError(format!(
             "no server is named `{}`.{}\n  A target is an http(s) URL or one of: {}.\n  For a program, end the line with: -- COMMAND ARGS",
             excerpt(word),
-            guess.unwrap_or_default(),
-            excerpt(names.join(", ")),
-        )))
+            guess.map(|name| format!(" Did you mean `{}`?", excerpt(name))).unwrap_or_default(),
+            visible(&clipped(&Vec::from_iter(names.iter().cloned()).join(", "), 400)),
+        ))
     }
 
     /// The target of `-- COMMAND ARGS`.
@@ -76,14 +120,16 @@ impl Config {
         Target::command(words, &self.overrides)
     }
 
-    /// Every server of the configuration file that is not marked `disabled`.
-    pub fn all(&self) -> Result<Vec<Target>, ConfigError> {
-        let names: Vec<_> = self.file.iter().flat_map(ServerFile::enabled_names).collect();
-        if names.is_empty() {
-            return Err(ConfigError(format!(
-                "--all found no servers: name them in {PROJECT_FILE}, or give --config FILE"
-            )));
+    /// Every server of `mcproof.toml` or `--config` that is not marked `disabled`.
+    pub fn all(&self) -> Result<Vec<String>, ConfigError> {
+        let origins = self.file.iter().flat_map(ServerFile::origins);
+        let names: Vec<_> = origins.filter(|origin| !origin.is_disabled()).map(|origin| origin.name).collect();
+        match self.path() {
+            _ if !names.is_empty() => Ok(names),
+            Some(path) => Err(Located::in_file(path, "--all found no servers in it that are not disabled").into()),
+            None => {
+                Err(ConfigError(format!("--all found no servers: name them in {PROJECT_FILE}, or give --config FILE")))
+            }
         }
-        names.into_iter().map(|name| self.target(name)).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{
     ffi::OsString,
+    fmt::Display,
     path::{Path, PathBuf},
 };
 
@@ -9,11 +10,9 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
-use super::{
-    ConfigError, Entry, Settings,
-    variables::{expand, host_environment, remember_variable},
-};
+use super::{ConfigError, Settings, bundled, file::Origin, variables::remember_variable};
 use crate::{
+    located::{Line, Located},
     secrets::{self, MASK},
     text::{excerpt, shell_word, visible},
     wire::{Endpoint, Launch},
@@ -32,6 +31,8 @@ pub struct Overrides {
     /// Each as `NAME=VALUE`.
     pub env: Vec<String>,
     pub cwd: Option<PathBuf>,
+    /// Further options with their values, which a command needs to reach an HTTP server again.
+    pub repeated: Vec<(&'static str, String)>,
 }
 
 #[derive(Clone, Debug)]
@@ -45,8 +46,7 @@ pub struct Target {
     /// The options and the `-- COMMAND` that reach this server again, with secrets masked.
     options: Vec<String>,
     command: Vec<String>,
-    /// What the paths in `settings` are relative to.
-    pub(super) folder: PathBuf,
+    origin: Option<Origin>,
 }
 
 impl Target {
@@ -64,43 +64,21 @@ impl Target {
         Ok(Self { command, ..target })
     }
 
-    pub(super) fn bundled(name: &str, settings: Settings, overrides: &Overrides) -> Result<Self, ConfigError> {
-        Self::new(Some(name), name.into(), super::bundled::endpoint(name)?, settings, overrides)
+    pub(super) fn bundled(name: &str, overrides: &Overrides) -> Result<Self, ConfigError> {
+        Self::new(Some(name), name.into(), bundled::endpoint(name)?, Settings::default(), overrides)
     }
 
-    pub(super) fn configured(
-        name: &str,
-        entry: Entry,
-        folder: Option<&Path>,
-        overrides: &Overrides,
-    ) -> Result<Self, ConfigError> {
-        let within = |path: &Path| folder.unwrap_or(Path::new("")).join(path);
-        let endpoint = match (entry.command, entry.url) {
-            (Some(program), None) => {
-                let args = entry.args.iter().map(|arg| expand(&arg.0)).collect::<Result<Vec<_>, _>>()?;
-                masked_arguments(&args);
-                let cwd = entry
-                    .cwd
-                    .as_deref()
-                    .map(expand)
-                    .transpose()?
-                    .map(|cwd| within(cwd.as_ref()))
-                    .or(folder.map(Into::into));
-                let mut launch = Launch { program: expand(&program)?.into(), args, env: host_environment(), cwd };
-                for (name, value) in &entry.env {
-                    launch.env.push(variable(name, &expand(&value.0)?));
-                }
-                Endpoint::Stdio(launch)
-            }
-            (None, Some(url)) => {
-                let headers = entry.headers.iter().map(|(name, value)| header(name, &expand(&value.0)?));
-                Endpoint::Http { url: parse_url(&expand(&url)?)?.0, headers: headers.collect::<Result<_, _>>()? }
-            }
-            (Some(_), Some(_)) => return Err(ConfigError("it has both `command` and `url`; keep one".into())),
-            (None, None) => return Err(ConfigError("it needs either `command` or `url`".into())),
-        };
+    pub(super) fn configured(origin: &Origin, overrides: &Overrides) -> Result<Self, ConfigError> {
+        let (name, entry) = (origin.name.as_str(), origin.entry()?);
+        let is_bundled = bundled::NAMES.contains(&name) && entry.command.is_none() && entry.url.is_none();
+        let endpoint = if is_bundled { bundled::endpoint(name)? } else { origin.endpoint(&entry)? };
+        if let Endpoint::Stdio(Launch { cwd: Some(cwd), .. }) = &endpoint
+            && overrides.cwd.is_none()
+        {
+            check_folder(cwd).map_err(|why| origin.error(&["cwd"], why))?;
+        }
         let target = Self::new(Some(name), name.into(), endpoint, entry.settings, overrides)?;
-        Ok(Self { folder: folder.map(Into::into).unwrap_or_default(), ..target })
+        Ok(Self { origin: Some(origin.clone()), ..target })
     }
 
     fn new(
@@ -123,6 +101,7 @@ impl Target {
                     repeat("-H", if value.is_sensitive() { format!("{name}: {MASK}") } else { line.clone() });
                     headers.insert(key, value);
                 }
+                overrides.repeated.iter().for_each(|(option, value)| repeat(option, value.clone()));
             }
             Endpoint::Stdio(launch) => {
                 for line in &overrides.env {
@@ -131,32 +110,42 @@ impl Target {
                     repeat("-e", format!("{name}={}", if secrets::is_secret_name(name) { MASK } else { value }));
                 }
                 if let Some(cwd) = &overrides.cwd {
+                    check_folder(cwd)?;
                     launch.cwd = Some(cwd.clone());
                     repeat("--cwd", cwd.to_string_lossy().into());
-                }
-                if let Some(cwd) = launch.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
-                    return Err(ConfigError(format!(
-                        "the working folder {} does not exist",
-                        visible(&cwd.to_string_lossy())
-                    )));
                 }
             }
         }
         let label = secrets::mask(&label).into_owned();
-        Ok(Self {
-            name: name.map(Into::into),
-            label,
-            endpoint,
-            settings,
-            options,
-            command: Vec::new(),
-            folder: PathBuf::new(),
-        })
+        Ok(Self { name: name.map(Into::into), label, endpoint, settings, options, command: Vec::new(), origin: None })
+    }
+
+    /// A path of the settings, as seen from the working folder.
+    pub fn path_of(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.origin.as_ref().map_or(Path::new(""), |origin| &origin.file.folder).join(path)
+    }
+
+    /// The text of the setting at `keys`, with its variables replaced.
+    pub fn expand(&self, keys: &[&str], text: &str) -> Result<String, ConfigError> {
+        self.origin.as_ref().map_or_else(|| Ok(text.into()), |origin| Ok(origin.expand(keys, text)?))
+    }
+
+    /// An error that points at the line of the setting at `keys`.
+    pub fn error_at(&self, keys: &[&str], message: impl Display) -> Located {
+        match &self.origin {
+            Some(origin) => origin.error(keys, message),
+            None => Located::in_file(Path::new(&self.label), message),
+        }
+    }
+
+    /// The line that names this server in its file.
+    pub fn line(&self) -> Option<Line> {
+        self.origin.as_ref()?.line()
     }
 
     /// Where the approved snapshot is kept. A target without a name has no such place.
     pub fn snapshot_path(&self) -> Option<PathBuf> {
-        Some(self.folder.join(self.settings.snapshot.clone().or_else(|| self.name.as_deref().map(default_snapshot))?))
+        Some(self.path_of(self.settings.snapshot.clone().or_else(|| self.name.as_deref().map(default_snapshot))?))
     }
 
     /// A shell command that runs `verb` on this server, with `words` after the target.
@@ -187,12 +176,17 @@ fn default_snapshot(name: &str) -> PathBuf {
     Path::new("snapshots").join(format!("{}.json", name.replace('%', "%25").replace('/', "%2F").replace('\\', "%5C")))
 }
 
-fn variable(name: &str, value: &str) -> (OsString, OsString) {
+fn check_folder(cwd: &Path) -> Result<(), ConfigError> {
+    let missing = || ConfigError(format!("the working folder {} does not exist", visible(&cwd.to_string_lossy())));
+    cwd.is_dir().then_some(()).ok_or_else(missing)
+}
+
+pub(super) fn variable(name: &str, value: &str) -> (OsString, OsString) {
     remember_variable(name, value);
     (name.into(), value.into())
 }
 
-fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), ConfigError> {
+pub(super) fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), ConfigError> {
     let key = HeaderName::try_from(name.trim())
         .map_err(|_| ConfigError("a header's name is not valid; write 'Name: value'".into()))?;
     let text = value.trim();
@@ -210,7 +204,7 @@ fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), ConfigEr
 }
 
 /// The URL, and its text with the credentials masked.
-fn parse_url(text: &str) -> Result<(Url, String), ConfigError> {
+pub(super) fn parse_url(text: &str) -> Result<(Url, String), ConfigError> {
     let url = Url::parse(text).map_err(|why| ConfigError(format!("the URL is not valid: {why}")))?;
     if !matches!(url.scheme(), "http" | "https") {
         return Err(ConfigError(format!(
@@ -241,7 +235,7 @@ fn parse_url(text: &str) -> Result<(Url, String), ConfigError> {
 }
 
 /// Remembers the values of options such as `--api-key`, and gives the words with those masked.
-fn masked_arguments(words: &[String]) -> Vec<String> {
+pub(super) fn masked_arguments(words: &[String]) -> Vec<String> {
     let mut after_secret_option = false;
     let mask = |word: &String| {
         let is_value = std::mem::take(&mut after_secret_option) && !word.starts_with('-');

@@ -9,7 +9,7 @@ use std::{
 use reqwest::{Certificate, Client, ClientBuilder, Identity};
 use serde::Deserialize;
 
-use super::{ConfigError, Target, variables::expand};
+use super::{ConfigError, Target};
 use crate::{files, text::visible, wire::Tls};
 
 #[derive(Clone, Debug, Default, Deserialize, clap::Args)]
@@ -29,22 +29,22 @@ pub struct TlsSettings {
 impl TlsSettings {
     /// Reads the files that these options name or, failing that, the target's settings.
     pub fn load(&self, target: &Target) -> Result<Tls, ConfigError> {
-        let pick = |option: &Option<PathBuf>, setting: &Option<PathBuf>| match (option, setting) {
-            (None, Some(path)) => Ok(Some(target.folder.join(expand(&path.to_string_lossy())?))),
+        let pick = |key, option: &Option<PathBuf>, setting: &Option<PathBuf>| match (option, setting) {
+            (None, Some(path)) => Ok(Some(target.path_of(target.expand(&[key], &path.to_string_lossy())?))),
             _ => Ok::<_, ConfigError>(option.clone()),
         };
         let settings = &target.settings.tls;
         // The configured key belongs to the configured certificate.
         let configured_key = settings.client_key.clone().filter(|_| self.client_cert.is_none());
-        let key = pick(&self.client_key, &configured_key)?;
-        let identity = match pick(&self.client_cert, &settings.client_cert)? {
+        let key = pick("client_key", &self.client_key, &configured_key)?;
+        let identity = match pick("client_cert", &self.client_cert, &settings.client_cert)? {
             Some(certificate) => Some(identity(&certificate, key.as_deref().unwrap_or(&certificate))?),
             None if key.is_some() => {
                 return Err(ConfigError("a client key needs its certificate: give --client-cert FILE".into()));
             }
             None => None,
         };
-        let roots = pick(&self.ca_cert, &settings.ca_cert)?.as_deref().map(roots).transpose()?;
+        let roots = pick("ca_cert", &self.ca_cert, &settings.ca_cert)?.as_deref().map(roots).transpose()?;
         Ok(Tls { roots: roots.unwrap_or_default(), identity })
     }
 }

@@ -1,5 +1,6 @@
 //! Snapshots, their comparison, and watching.
 
+mod approval;
 mod change;
 mod compare;
 mod ignore;
@@ -14,6 +15,7 @@ mod tidy;
 pub mod watch;
 mod wording;
 
+pub use approval::{approved, ignored};
 pub use change::{Change, Severity, tally};
 pub use compare::compare;
 pub use ignore::check_pattern;

@@ -14,6 +14,9 @@ const BINARY: &str = env!("CARGO_BIN_EXE_mcproof");
 pub fn mcproof(args: &[&str]) -> Command {
     let mut command = Command::new(BINARY);
     command.args(args).stdin(Stdio::null());
+    // Hosts' files of the person who runs the tests stay unread.
+    let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("home");
+    command.envs(["HOME", "USERPROFILE", "APPDATA"].map(|name| (name, &home))).env_remove("XDG_CONFIG_HOME");
     command
 }
 

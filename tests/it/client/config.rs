@@ -71,9 +71,9 @@ fn only_the_named_server_is_started() {
 fn a_wrong_json_file_exits_2_and_names_the_cause() {
     let entry = |entry: &str| format!(r#"{{"mcpServers": {{"shop": {entry}}}}}"#);
     let cases = [
-        ("{\n  \"mcpServers\": ]".into(), "line 2"),
+        ("{\n  \"mcpServers\": ]".into(), "hosts.json:2:"),
         (String::new(), "no \"mcpServers\" object"),
-        ("[".repeat(100_000), "hosts.json: "),
+        ("[".repeat(100_000), "hosts.json:"),
         (entry("{}"), "server `shop`: it needs either `command` or `url`"),
         (entry(r#"{"command": "x", "url": "http://localhost"}"#), "both `command` and `url`"),
         (entry(r#"{"command": "x", "Args": []}"#), "did you mean `args`?"),
@@ -84,20 +84,20 @@ fn a_wrong_json_file_exits_2_and_names_the_cause() {
         (entry(r#"{"url": "localhost/mcp"}"#), "the URL is not valid"),
     ];
     for (file, cause) in cases {
-        list_with("hosts.json", file, &["shop"], &[]).fails(2, "hosts.json: ").says(cause).hides("hunter2");
+        list_with("hosts.json", file, &["shop"], &[]).fails(2, "hosts.json:").says(cause).hides("hunter2");
     }
 }
 
 #[test]
 fn a_wrong_toml_file_exits_2_and_names_the_cause() {
     let cases = [
-        ("[servers.shop]\ncommand = 'hunter2", "line 2"),
+        ("[servers.shop]\ncommand = 'hunter2", "mcproof.toml:2:"),
         ("[servers.shop]\ncomand = 'x'", "did you mean `command`?"),
         ("[servers.shop]\ncommand = 'x'\ntimeout = 'soon'", "`timeout`: expected a duration"),
         ("[servers.shop]\ncommand = 'x'\nprotocol = '2025'", "`2025` is not a known revision"),
         ("timeout = '5s'\n[servers.shop]\ncommand = 'x'", "unknown key `timeout`"),
     ];
     for (file, cause) in cases {
-        list_with("mcproof.toml", file, &["shop"], &[]).fails(2, "mcproof.toml: ").says(cause).hides("hunter2");
+        list_with("mcproof.toml", file, &["shop"], &[]).fails(2, "mcproof.toml:").says(cause).hides("hunter2");
     }
 }

@@ -1,0 +1,122 @@
+//! A TOML or JSON file as a value, with the way back from a key to its line.
+
+use std::{fmt::Display, ops::Range};
+
+use jsonc_parser::{ast, common::Ranged};
+use serde_json::Value;
+use toml::de::{DeTable, DeValue};
+
+use crate::{
+    located::{Line, Located, Source},
+    text::invisible_characters,
+};
+
+#[derive(Debug)]
+pub struct Document {
+    pub source: Source,
+    pub is_toml: bool,
+}
+
+impl Document {
+    pub fn parse(&self) -> Result<Value, Located> {
+        let Self { source, is_toml } = self;
+        if *is_toml {
+            let table = toml::from_str(&source.text).map_err(|why| toml_error(source, &why))?;
+            return Ok(json_of(toml::Value::Table(table)));
+        }
+        jsonc_parser::parse_to_serde_value(&source.text, &Default::default()).map_err(|why| {
+            let hint = r"look for a missing bracket or quote here or just before; a path needs \\ for each backslash";
+            source.error(why.range().start..why.range().end, why.kind()).hint(hint)
+        })
+    }
+
+    /// The last of `keys` that the file has. An item of a list goes by its index.
+    fn span(&self, keys: &[&str]) -> Option<Range<usize>> {
+        if self.is_toml { toml_span(&self.source.text, keys) } else { json_span(&self.source.text, keys) }
+    }
+
+    pub fn line(&self, keys: &[&str]) -> Option<Line> {
+        self.span(keys).map(|span| self.source.line_at(span.start))
+    }
+
+    pub fn error(&self, keys: &[&str], message: impl Display) -> Located {
+        match self.span(keys) {
+            Some(span) => self.source.error(span, message),
+            None => Located::in_file(&self.source.path, message),
+        }
+    }
+}
+
+fn toml_error(source: &Source, why: &toml::de::Error) -> Located {
+    let span = why.span().unwrap_or_default();
+    let line = source.text.lines().nth(source.line_of(span.start) - 1).unwrap_or_default();
+    let hint = if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker)) {
+        "this is a merge conflict; resolve it"
+    } else if why.message().contains("duplicate") {
+        "an earlier line has the same name; keep one of the two"
+    } else if line.contains('\\') {
+        "put a path with backslashes in 'single quotes'"
+    } else {
+        r#"a line of TOML is [table] or key = "text"; a key with / or * in it needs quotes too"#
+    };
+    source.error(span, why.message()).hint(hint)
+}
+
+/// Dates become text, which is what someone means by `protocol = 2025-11-25`.
+fn json_of(value: toml::Value) -> Value {
+    match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(number) => number.into(),
+        toml::Value::Float(number) => number.into(),
+        toml::Value::Boolean(flag) => flag.into(),
+        toml::Value::Datetime(date) => date.to_string().into(),
+        toml::Value::Array(items) => items.into_iter().map(json_of).collect(),
+        toml::Value::Table(members) => members.into_iter().map(|(key, member)| (key, json_of(member))).collect(),
+    }
+}
+
+fn toml_span(text: &str, keys: &[&str]) -> Option<Range<usize>> {
+    let root = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
+    let step = |value: &mut &DeValue, key: &&str| {
+        let (span, inner) = match *value {
+            DeValue::Table(members) => {
+                members.iter().find(|(name, _)| name.get_ref() == key).map(|(name, inner)| (name.span(), inner))?
+            }
+            DeValue::Array(items) => items.get(key.parse::<usize>().ok()?).map(|item| (item.span(), item))?,
+            _ => return None,
+        };
+        *value = inner.get_ref();
+        Some(span)
+    };
+    keys.iter().scan(&root, step).last()
+}
+
+fn json_span(text: &str, keys: &[&str]) -> Option<Range<usize>> {
+    let root = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value?;
+    let step = |value: &mut &ast::Value, key: &&str| {
+        let (range, inner) = match *value {
+            ast::Value::Object(object) => {
+                let member = object.properties.iter().rfind(|member| member.name.as_str() == *key)?;
+                (member.name.range(), &member.value)
+            }
+            ast::Value::Array(list) => {
+                list.elements.get(key.parse::<usize>().ok()?).map(|item| (item.range(), item))?
+            }
+            _ => return None,
+        };
+        *value = inner;
+        Some(range.start..range.end)
+    };
+    keys.iter().scan(&root, step).last()
+}
+
+/// `text` as a TOML string on one line, with invisible characters as escapes so that a review sees them.
+pub fn toml_string(text: &str) -> String {
+    let plain = text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
+    let (mut quoted, mut done) = (String::from('"'), 0);
+    for (offset, hidden) in invisible_characters(&plain) {
+        quoted += &format!("{}\\U{:08X}", &plain[done..offset], u32::from(hidden));
+        done = offset + hidden.len_utf8();
+    }
+    quoted + &plain[done..] + "\""
+}

@@ -1,0 +1,51 @@
+//! What a target's settings say that its catalog is held to.
+
+use std::{
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
+
+use super::{Snapshot, Unreadable, check_pattern};
+use crate::{
+    config::{ConfigError, Target},
+    located::{Located, Source},
+    text::visible,
+};
+
+/// The snapshot that `target` is held to, and its place. `otherwise` is the advice for a target that has no name.
+pub fn approved(target: &Target, path: Option<PathBuf>, otherwise: &str) -> Result<(PathBuf, Snapshot), ConfigError> {
+    let label = visible(&target.label);
+    let words: Vec<_> = path.iter().flat_map(|path| ["-o".into(), path.to_string_lossy().into_owned()]).collect();
+    let nameless = || ConfigError(format!("{label} has no name, and so no snapshot of its own; {otherwise}"));
+    let path = path.or_else(|| target.snapshot_path()).ok_or_else(nameless)?;
+    match Snapshot::load(&path) {
+        Ok(snapshot) => Ok((path, snapshot)),
+        Err(Unreadable::File(why)) if why.kind() == ErrorKind::NotFound => {
+            let (path, command) = (visible(&path.to_string_lossy()), target.command_line("snapshot", &words));
+            Err(ConfigError(format!("{path}: there is no such snapshot yet; make it with: {command}")))
+        }
+        Err(why) => Err(why.in_file(&path)),
+    }
+}
+
+/// The ignore patterns that are `given`, and those of the target's settings.
+pub fn ignored(given: &[String], target: Option<&Target>) -> Result<Vec<String>, ConfigError> {
+    given.iter().try_for_each(|pattern| check_pattern(pattern)).map_err(ConfigError)?;
+    let Some(target) = target else { return Ok(given.into()) };
+    for (index, pattern) in target.settings.ignore.iter().enumerate() {
+        check_pattern(pattern).map_err(|why| target.error_at(&["ignore", &index.to_string()], why))?;
+    }
+    Ok([given, &target.settings.ignore].concat())
+}
+
+impl Unreadable {
+    /// With the line at fault, where there is one. A pipe cannot be read again to quote it.
+    pub fn in_file(&self, path: &Path) -> ConfigError {
+        let source = path.is_file().then(|| Source::read(path).ok()).flatten();
+        let (Self::Syntax(why) | Self::Shape(why), Some(source)) = (self, source) else {
+            return Located::in_file(path, self).into();
+        };
+        let hint = "restore the file from version control, or remove it and run `mcproof snapshot` again";
+        source.error(source.span_at(why.line(), why.column()), self).hint(hint).into()
+    }
+}
