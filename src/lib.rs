@@ -16,6 +16,7 @@ pub mod report;
 pub mod revision;
 pub mod schema;
 pub mod secrets;
+pub mod spelled;
 pub mod text;
 pub mod tui;
 pub mod wire;

@@ -1,18 +1,23 @@
 //! `mcproof call`, `read`, `prompt` and `send`: one request, and its answer.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
     arguments::{self, Given, refuse_extra},
     common::{Common, Format},
+    input::{self, Answers},
     outcome::{Error, Outcome, note, print, print_json, warn},
     save,
 };
 use crate::{
     catalog::Section,
     client::{Exchange, GRACE, Outgoing, Session},
+    config::Target,
     report, schema,
     text::{closest, excerpt},
     wire::Failure,
@@ -29,7 +34,8 @@ struct Output {
 
 #[derive(clap::Args)]
 #[command(
-    override_usage = "mcproof call [OPTIONS] TARGET TOOL [k=text | k:=json]...\n       mcproof call [OPTIONS] TOOL [k=text | k:=json]... -- COMMAND..."
+    override_usage = "mcproof call [OPTIONS] TARGET TOOL [k=text | k:=json]...\n       mcproof call [OPTIONS] TOOL [k=text | k:=json]... -- COMMAND...",
+    after_help = "Examples:\n  mcproof call reference search_products query=jacket max_price=100\n  mcproof call reference reserve_product product_id=4 --answer confirm=true"
 )]
 pub struct CallArgs {
     /// The server, the tool and its arguments. k=text takes its type from the tool's schema; k:=json goes out as typed
@@ -40,21 +46,29 @@ pub struct CallArgs {
     args: Option<String>,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    input: input::Args,
 }
 
 #[derive(clap::Args)]
-#[command(override_usage = "mcproof read [OPTIONS] TARGET URI\n       mcproof read [OPTIONS] URI -- COMMAND...")]
+#[command(
+    override_usage = "mcproof read [OPTIONS] TARGET URI\n       mcproof read [OPTIONS] URI -- COMMAND...",
+    after_help = "Example: mcproof read reference catalog://products/4"
+)]
 pub struct ReadArgs {
     /// The server and the resource's URI
     #[arg(value_name = "WORDS")]
     words: Vec<String>,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    input: input::Args,
 }
 
 #[derive(clap::Args)]
 #[command(
-    override_usage = "mcproof prompt [OPTIONS] TARGET NAME [k=text]...\n       mcproof prompt [OPTIONS] NAME [k=text]... -- COMMAND..."
+    override_usage = "mcproof prompt [OPTIONS] TARGET NAME [k=text]...\n       mcproof prompt [OPTIONS] NAME [k=text]... -- COMMAND...",
+    after_help = "Example: mcproof prompt reference recommend_products need='a wet hike'"
 )]
 pub struct PromptArgs {
     /// The server, the prompt and its arguments
@@ -62,11 +76,14 @@ pub struct PromptArgs {
     words: Vec<String>,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    input: input::Args,
 }
 
 #[derive(clap::Args)]
 #[command(
-    override_usage = "mcproof send [OPTIONS] TARGET (METHOD [PARAMS] | --raw TEXT)\n       mcproof send [OPTIONS] (METHOD [PARAMS] | --raw TEXT) -- COMMAND..."
+    override_usage = "mcproof send [OPTIONS] TARGET (METHOD [PARAMS] | --raw TEXT)\n       mcproof send [OPTIONS] (METHOD [PARAMS] | --raw TEXT) -- COMMAND...",
+    after_help = "Example: mcproof send reference tools/list --format json"
 )]
 pub struct SendArgs {
     /// The server, the method, and its params as JSON, @FILE or -
@@ -89,33 +106,34 @@ pub async fn call(args: CallArgs) -> Result<Outcome, Error> {
     let (name, words) = first(words, "tool to call")?;
     let pairs = arguments::pairs(words)?;
     let base = args.args.map(|source| arguments::json_from(&source, "--args")).transpose()?;
-    let session = args.output.common.connect(&target).await?;
+    let (session, answers) = args.output.connect(&target, &args.input).await?;
     let definition = look_up(&session, Section::Tools, name).await;
     let input_schema = &definition["inputSchema"];
     suggest_parameters(input_schema, pairs.keys());
     let json = arguments::merged(base, pairs, |name, text| schema::typed(input_schema, name, text).is_string())?;
     let request = session.call_request(name, &definition, arguments::parsed(&json));
-    args.output.show(&complete(&session, request, &json).await)
+    let exchange = complete(&session, request, &json).await;
+    args.output.show(&exchange).inspect(|_| answers.advise(&exchange))
 }
 
 pub async fn read(args: ReadArgs) -> Result<Outcome, Error> {
     let (target, words) = args.output.common.target(&args.words)?;
     let (uri, words) = first(words, "URI to read")?;
     refuse_extra(words)?;
-    let session = args.output.common.connect(&target).await?;
+    let (session, answers) = args.output.connect(&target, &args.input).await?;
     let request = session.request("resources/read", json!({"uri": uri}));
     let exchange = session.complete(request.with_progress(), |request| request).await;
-    args.output.show_fetched(&session, Section::Resources, uri, &exchange).await
+    args.output.show_fetched(&session, Section::Resources, uri, &exchange).await.inspect(|_| answers.advise(&exchange))
 }
 
 pub async fn prompt(args: PromptArgs) -> Result<Outcome, Error> {
     let (target, words) = args.output.common.target(&args.words)?;
     let (name, words) = first(words, "prompt to get")?;
     let json = arguments::merged(None, arguments::pairs(words)?, |_, _| true)?;
-    let session = args.output.common.connect(&target).await?;
+    let (session, answers) = args.output.connect(&target, &args.input).await?;
     let request = session.request("prompts/get", json!({"name": name, "arguments": arguments::parsed(&json)}));
     let exchange = complete(&session, request, &json).await;
-    args.output.show_fetched(&session, Section::Prompts, name, &exchange).await
+    args.output.show_fetched(&session, Section::Prompts, name, &exchange).await.inspect(|_| answers.advise(&exchange))
 }
 
 pub async fn send(args: SendArgs) -> Result<Outcome, Error> {
@@ -192,6 +210,13 @@ fn suggest_parameters<'a>(input_schema: &Value, typed: impl Iterator<Item = &'a 
 }
 
 impl Output {
+    async fn connect(&self, target: &Target, input: &input::Args) -> Result<(Session, Arc<Answers>), Error> {
+        let answers = input.prepare(&target.label)?;
+        let mut options = self.common.one_shot_options(target)?;
+        answers.offer(&mut options);
+        Ok((Session::connect(&target.endpoint, &options).await?, answers))
+    }
+
     async fn show_fetched(
         &self,
         session: &Session,
@@ -237,7 +262,7 @@ impl Output {
         saved?;
         let needs_input = exchange.needs_input();
         if needs_input {
-            warn("the request is not finished: the server asks for input that this command cannot give");
+            warn("the request is not finished: the server asks for input that was not given");
         }
         Ok(Outcome::findings_if(member != "result" || value["isError"] == true || needs_input))
     }

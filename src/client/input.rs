@@ -9,19 +9,12 @@ use futures_util::{StreamExt, future::BoxFuture, stream};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::{Connection, Options, Outgoing, code};
+use super::{Answer, Connection, Options, Outgoing, Question, code};
 
 /// Requests of a legacy server that are being answered at once.
 const QUESTIONS_AT_ONCE: usize = 16;
 /// The code that the specification's examples use for a user's refusal.
 const REJECTED: i64 = -1;
-
-/// A request from a legacy server, or one of the `inputRequests` of a modern one.
-#[derive(Clone, Debug)]
-pub struct Question {
-    pub method: String,
-    pub params: Value,
-}
 
 /// Gives the result for a question, or None to refuse. It may take as long as a person needs.
 pub type Answerer = Arc<dyn Fn(Question) -> BoxFuture<'static, Option<Value>> + Send + Sync>;
@@ -53,8 +46,8 @@ pub(super) async fn answer(options: &Options, pause: &Pause, question: Question)
     let not_offered = || json!({"code": code::METHOD_NOT_FOUND, "message": "This client does not offer that method."});
     let (capability, refusal) = match question.method.as_str() {
         "ping" => return Ok(json!({})),
-        "roots/list" => ("roots", Ok(json!({"roots": []}))),
-        "elicitation/create" => ("elicitation", Ok(json!({"action": "decline"}))),
+        "roots/list" => ("roots", Ok(Answer::Roots(Vec::new()).result())),
+        "elicitation/create" => ("elicitation", Ok(Answer::Decline.result())),
         "sampling/createMessage" => ("sampling", Err(json!({"code": REJECTED, "message": "The user refused."}))),
         _ => return Err(not_offered()),
     };

@@ -1,4 +1,5 @@
 # What model APIs and hosts refuse in their default modes. Each rule names its source, and findings cite it.
+# `export` keeps to the same rules.
 # A name is ASCII letters, digits and `marks`; with `like_identifier`, it starts with a letter or `_`.
 - check: portability/anthropic
   name: Anthropic's API
@@ -36,7 +37,8 @@
     # That field has no `$schema` either, but a host can drop that without changing what the schema means.
     - nested-lack:
         keywords: [$ref, const, oneOf, allOf, exclusiveMinimum, exclusiveMaximum]
-        only_in: "`parameters`, though not in `parametersJsonSchema`"
+        only_in: parameters
+        not_in: parametersJsonSchema
       source: *genai
 
 - check: portability/vscode

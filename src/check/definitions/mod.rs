@@ -7,7 +7,7 @@ mod descriptions;
 mod headers;
 mod names;
 mod parameters;
-mod portability;
+pub mod portability;
 mod schemas;
 #[cfg(test)]
 mod tests;

@@ -19,7 +19,7 @@ static HOSTS: LazyLock<Vec<Host>> = LazyLock::new(|| {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Host {
+pub struct Host {
     check: String,
     name: String,
     rules: Vec<Rule>,
@@ -40,7 +40,7 @@ enum Demand {
     MostTools(usize),
     RootHas(String),
     RootLacks(Vec<String>),
-    NestedLack { keywords: Vec<String>, only_in: String },
+    NestedLack { keywords: Vec<String>, only_in: String, not_in: String },
     ArraysHaveItems { except_under: Vec<String> },
     Dialect(Dialect),
 }
@@ -79,35 +79,63 @@ impl Host {
     fn refusal(&self, rule: &Rule, what: &str) -> String {
         format!("{} refuses {what} (see {}).", self.name, rule.source)
     }
+
+    pub fn judged_by(check: &str) -> &'static Self {
+        HOSTS.iter().find(|host| host.check == check).expect("the embedded rules have this check")
+    }
+
+    pub fn count_refusal(&self, count: usize) -> Option<String> {
+        self.rules.iter().find_map(|rule| match rule.demand {
+            Demand::MostTools(most) if count > most => {
+                Some(self.refusal(rule, &format!("more than {most} tools at once")))
+            }
+            _ => None,
+        })
+    }
+
+    /// Why it would refuse a tool whose schema is given to it as `member`.
+    pub fn tool_refusal(&self, name: &str, schema: &Schema, member: &str) -> Option<String> {
+        let applies = |rule: &&Rule| !matches!(&rule.demand, Demand::NestedLack { not_in, .. } if not_in == member);
+        let nodes: Vec<_> = subschemas(schema.document().root().value).collect();
+        let Fault { pointer, message } =
+            self.rules.iter().filter(applies).find_map(|rule| self.breach(rule, Some(name), Some(schema), &nodes))?;
+        Some(format!("{message} The cause is at {}.", excerpt(pointer)))
+    }
+
+    fn breach(&self, rule: &Rule, name: Option<&str>, schema: Option<&Schema>, nodes: &[Node]) -> Option<Fault> {
+        let Fault { pointer, message } = match &rule.demand {
+            Demand::ToolName(spelling) => fault("/name", format!("a name that {}", spelling.objection(name?)?)),
+            demand => objection(demand, schema?, nodes)?.within("inputSchema"),
+        };
+        Some(fault(pointer, self.refusal(rule, &message)))
+    }
 }
 
-pub fn judge_count(catalog: &Catalog, verdicts: &mut Verdicts) {
-    for (host, rule) in HOSTS.iter().flat_map(|host| host.rules.iter().map(move |rule| (host, rule))) {
-        if let Demand::MostTools(most) = rule.demand
-            && catalog.tools.len() > most
-        {
-            verdicts.fail(&host.check, Finding::new(host.refusal(rule, &format!("more than {most} tools at once"))));
+pub(super) fn judge_count(catalog: &Catalog, verdicts: &mut Verdicts) {
+    for host in HOSTS.iter() {
+        if let Some(refusal) = host.count_refusal(catalog.tools.len()) {
+            verdicts.fail(&host.check, Finding::new(refusal));
         }
     }
 }
 
 /// `schema` is the tool's input schema, if it compiles.
-pub fn judge(item: &mut Item, schema: Option<&Schema>) {
+pub(super) fn judge(item: &mut Item, schema: Option<&Schema>) {
     // A name that the protocol itself objects to has its finding already.
     let name = Some(item.name).filter(|name| malformed_tool_name(name).is_none());
     let nodes: Vec<_> = schema.iter().flat_map(|schema| subschemas(schema.document().root().value)).collect();
     for host in HOSTS.iter() {
-        let refused = host.rules.iter().find_map(|rule| {
-            let Fault { pointer, message } = match &rule.demand {
-                Demand::ToolName(spelling) => fault("/name", format!("a name that {}", spelling.objection(name?)?)),
-                demand => objection(demand, schema?, &nodes)?.within("inputSchema"),
-            };
-            Some(fault(pointer, host.refusal(rule, &message)))
-        });
+        let refused = host.rules.iter().find_map(|rule| host.breach(rule, name, schema, &nodes));
         if refused.is_some() || name.is_some() && schema.is_some() {
             item.judge(&host.check, refused);
         }
     }
+}
+
+/// The schemas of arrays that lack `items`.
+pub fn bare_arrays<'a, 'b>(nodes: &'a [Node<'b>]) -> impl Iterator<Item = &'a Node<'b>> {
+    let is_array = |kind: &Value| kind == "array" || kind.as_array().is_some_and(|all| all.contains(&"array".into()));
+    nodes.iter().filter(move |node| is_array(&node.value["type"]) && node.value.get("items").is_none())
 }
 
 fn objection(demand: &Demand, schema: &Schema, nodes: &[Node]) -> Option<Fault> {
@@ -126,17 +154,13 @@ fn objection(demand: &Demand, schema: &Schema, nodes: &[Node]) -> Option<Fault> 
         }
         Demand::RootLacks(keywords) => holding(root, keywords)
             .map(|(pointer, keyword)| fault(pointer, format!("`{keyword}` at the root of a schema"))),
-        Demand::NestedLack { keywords, only_in } => {
+        Demand::NestedLack { keywords, only_in, not_in } => {
             let (pointer, keyword) = nested.iter().find_map(|node| holding(node, keywords))?;
-            Some(fault(pointer, format!("`{keyword}` in {only_in}")))
+            Some(fault(pointer, format!("`{keyword}` in `{only_in}`, though not in `{not_in}`")))
         }
         Demand::ArraysHaveItems { except_under } => {
             let is_exempt = |node: &Node| node.pointer.split('/').any(|step| except_under.iter().any(|k| k == step));
-            let is_array =
-                |kind: &Value| kind == "array" || kind.as_array().is_some_and(|all| all.contains(&"array".into()));
-            let bare = nested
-                .iter()
-                .find(|node| is_array(&node.value["type"]) && node.get("items").is_none() && !is_exempt(node))?;
+            let bare = bare_arrays(nested).find(|node| !is_exempt(node))?;
             Some(fault(&bare.pointer, "an array without `items`"))
         }
         Demand::Dialect(Dialect::Draft202012) => {

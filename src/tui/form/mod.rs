@@ -1,1 +1,5 @@
 //! Forms made from schemas.
+
+mod spec;
+
+pub use spec::{Kind, Member, Rules, Spec};

@@ -1,1 +1,0 @@
-//! Answers for a server that asks for input.

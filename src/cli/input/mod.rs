@@ -1,0 +1,174 @@
+//! Answers for a server that asks for input: prepared ones first, then the person at the terminal.
+
+mod terminal;
+
+use std::{
+    io::IsTerminal,
+    sync::{Arc, Mutex},
+};
+
+use futures_util::FutureExt;
+use indexmap::{IndexMap, IndexSet};
+use serde_json::{Map, Value, json};
+use url::Url;
+
+use super::{
+    arguments::{self, Given},
+    outcome::{Error, note, warn},
+};
+use crate::{
+    client::{self, Answer, Asked, Exchange, Options, Question, code},
+    schema,
+    text::excerpt,
+    tui::form::Rules,
+};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "When the server asks for input")]
+pub struct Args {
+    /// Fill a field of its form. A JSON object, or @FILE with one, fills several
+    #[arg(long, value_name = "k=text|k:=json|@FILE")]
+    answer: Vec<String>,
+    /// Fill the other fields with the form's defaults
+    #[arg(long)]
+    answer_defaults: bool,
+    /// Answer its sampling requests with this text
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    answer_sampling: Option<String>,
+    /// Give this folder as a root
+    #[arg(long, value_name = "FOLDER", value_parser = client::root)]
+    answer_root: Vec<Url>,
+    /// Never ask on the terminal
+    #[arg(long)]
+    no_input: bool,
+}
+
+pub struct Answers {
+    server: String,
+    fields: IndexMap<String, Given>,
+    /// The fields that no form has had so far.
+    unused: Mutex<IndexSet<String>>,
+    takes_defaults: bool,
+    sampled: Option<String>,
+    roots: Vec<Url>,
+    /// Held during a question, so that two do not interleave. None if nobody can be asked.
+    terminal: Option<Mutex<()>>,
+}
+
+impl Args {
+    pub fn prepare(&self, server: &str) -> Result<Arc<Answers>, Error> {
+        let (objects, pairs): (Vec<_>, Vec<_>) =
+            self.answer.iter().cloned().partition(|word| word.starts_with(['@', '{']));
+        let mut fields = IndexMap::new();
+        for source in objects {
+            let members: IndexMap<String, _> =
+                serde_json::from_str(arguments::json_from(&source, "--answer")?.get())
+                    .map_err(|_| Error::Usage(format!("--answer {} is not an object of fields", excerpt(&source))))?;
+            fields.extend(members.into_iter().map(|(name, json)| (name, Given::Json(json))));
+        }
+        fields.extend(arguments::pairs(&pairs)?);
+        let can_ask = !self.no_input && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+        Ok(Arc::new(Answers {
+            server: excerpt(server),
+            unused: Mutex::new(fields.keys().cloned().collect()),
+            fields,
+            takes_defaults: self.answer_defaults,
+            sampled: self.answer_sampling.clone(),
+            roots: self.answer_root.clone(),
+            terminal: can_ask.then(Mutex::default),
+        }))
+    }
+}
+
+impl Answers {
+    /// Declares what can be answered, and no more: a server may choose its tools and its ways by that.
+    pub fn offer(self: &Arc<Self>, options: &mut Options) {
+        let can_ask = self.terminal.is_some();
+        // Servers ask for roots as soon as they start, so a terminal alone would mean a question on every run.
+        let abilities = [
+            ("elicitation", self.takes_defaults || !self.fields.is_empty(), json!({"form": {}})),
+            ("elicitation", can_ask, json!({"form": {}, "url": {}})),
+            ("sampling", can_ask || self.sampled.is_some(), json!({})),
+            ("roots", !self.roots.is_empty(), json!({})),
+        ];
+        for (name, _, modes) in abilities.into_iter().filter(|(_, is_able, _)| *is_able) {
+            options.capabilities[name] = modes;
+            let answers = self.clone();
+            options.answerer.get_or_insert(Arc::new(move |question| answers.clone().answer_aside(question).boxed()));
+        }
+    }
+
+    /// On a thread of its own, since the runtime would wait at exit for a blocking task that is reading a line.
+    async fn answer_aside(self: Arc<Self>, question: Question) -> Option<Value> {
+        let (sender, answer) = tokio::sync::oneshot::channel();
+        std::thread::spawn(move || sender.send(self.answer(&question).map(Answer::result)));
+        answer.await.ok()?
+    }
+
+    fn answer(&self, question: &Question) -> Option<Answer> {
+        let turn = self.terminal.as_ref().map(|terminal| terminal.lock().expect("no holder panics"));
+        let terminal = turn.as_ref().map(|_| terminal::Interview { server: &self.server, question });
+        match question.asked() {
+            Asked::Form(schema) => Some(self.fill(schema, terminal)),
+            Asked::Visit(link) => terminal.map(|terminal| terminal.visit(&link)),
+            Asked::Sampling => self.sampled.clone().or_else(|| terminal?.sample()).map(Answer::Sampled),
+            Asked::Roots => Some(Answer::Roots(self.roots.clone())),
+        }
+    }
+
+    fn fill(&self, schema: &Value, terminal: Option<terminal::Interview>) -> Answer {
+        let rules = Rules::new(schema);
+        let mut content = Map::new();
+        let mut open = Vec::new();
+        for member in rules.members() {
+            let default = member.spec.default.clone().filter(|default| self.takes_defaults && !default.is_null());
+            let Some(value) = self.prepared(schema, &member.name).or(default) else {
+                open.push(member);
+                continue;
+            };
+            if let Some(problem) = rules.problem(&member.spec, &value) {
+                warn(format_args!(
+                    "the answer for `{}` does not fit the form: {}",
+                    excerpt(&member.name),
+                    problem.message
+                ));
+            }
+            content.insert(member.name, value);
+        }
+        // Answers that were meant for another form are no consent to this one.
+        let is_prepared = self.takes_defaults || !content.is_empty();
+        match (open.iter().find(|member| member.is_required), terminal) {
+            (None, _) if is_prepared => Answer::Form(content.into()),
+            (_, Some(terminal)) => terminal.fill(schema, &rules, &open, content),
+            (Some(missing), None) => {
+                let name = excerpt(&missing.name);
+                warn(format_args!("declined the server's form, which requires `{name}`; give --answer {name}=…"));
+                Answer::Decline
+            }
+            (None, None) => {
+                warn("declined the server's form, since no --answer is for one of its fields");
+                Answer::Decline
+            }
+        }
+    }
+
+    fn prepared(&self, schema: &Value, name: &str) -> Option<Value> {
+        let value = match self.fields.get(name)? {
+            Given::Text(text) => schema::typed(schema, name, text),
+            Given::Json(json) => arguments::parsed(json),
+        };
+        self.unused.lock().expect("no holder panics").shift_remove(name);
+        arguments::remember_secrets(&json!({name: value}));
+        Some(value)
+    }
+
+    /// Says which answers went unused, and how to give those that were lacking.
+    pub fn advise(&self, exchange: &Exchange) {
+        if exchange.needs_input() || exchange.code() == Some(code::MISSING_CAPABILITY) {
+            return note("Give input with --answer, --answer-defaults, --answer-sampling or --answer-root.");
+        }
+        for name in self.unused.lock().expect("no holder panics").iter() {
+            warn(format_args!("the server asked for no field `{}`, so that answer was not used", excerpt(name)));
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Puts a server's question to the person at the terminal, a line at a time.
+
+use std::io::Write;
+
+use serde_json::{Map, Value, json};
+
+use super::super::{
+    arguments,
+    outcome::{note, warn},
+};
+use crate::{
+    client::{Answer, Link, Question},
+    report::style::{FAINT, NAME},
+    schema,
+    text::{clipped, excerpt, indented, visible},
+    tui::form::{Kind, Member, Rules, Spec},
+};
+
+const MOST_WORDING: usize = 10_000;
+const CHOICES_SHOWN: usize = 30;
+
+pub struct Interview<'a> {
+    pub server: &'a str,
+    pub question: &'a Question,
+}
+
+impl Interview<'_> {
+    fn introduce(&self, verb: &str) {
+        let wording = indented(&clipped(&self.question.wording(), MOST_WORDING), "  ");
+        note(format_args!("{NAME}{} {verb}:{NAME:#}\n{wording}", self.server));
+    }
+
+    pub fn fill(&self, schema: &Value, rules: &Rules, open: &[Member], mut content: Map<String, Value>) -> Answer {
+        self.introduce("asks");
+        note(format_args!("{FAINT}Enter alone takes the default, or leaves a field out. Ctrl-D cancels.{FAINT:#}"));
+        for member in open {
+            let Some(value) = ask_for(schema, rules, member) else { return Answer::Cancel };
+            content.extend(value.map(|value| (member.name.clone(), value)));
+        }
+        let content = Value::Object(content);
+        arguments::remember_secrets(&content);
+        // A form without fields is a plain question, to which a stray Enter must not say yes.
+        let (prompt, default) = match content == json!({}) {
+            true => ("Accept? [y/N]".into(), false),
+            false => (format!("Send {}? [Y/n]", visible(&content.to_string())), true),
+        };
+        decide(&prompt, default, Answer::Form(content))
+    }
+
+    pub fn visit(&self, link: &Link) -> Answer {
+        self.introduce("asks you to open a page");
+        note(format_args!(
+            "  {}\n  Host: {NAME}{}{NAME:#}",
+            visible(link.text),
+            excerpt(link.host().unwrap_or("none"))
+        ));
+        link.caution().into_iter().for_each(warn);
+        decide("Open it in your browser if you trust it. Go on? [y/N]", false, Answer::Consent)
+    }
+
+    pub fn sample(&self) -> Option<String> {
+        self.introduce("asks for a model's reply");
+        line("Reply, or Enter alone to refuse:").filter(|reply| !reply.is_empty())
+    }
+}
+
+/// None at the end of input.
+fn line(prompt: &str) -> Option<String> {
+    let _ = write!(anstream::stderr(), "{prompt} ");
+    let line = std::io::stdin().lines().next().and_then(Result::ok);
+    if line.is_none() {
+        note(" ");
+    }
+    line
+}
+
+fn yes_or_no(text: &str) -> Option<bool> {
+    match text.trim().to_lowercase().as_str() {
+        "y" | "yes" => Some(true),
+        "n" | "no" => Some(false),
+        _ => None,
+    }
+}
+
+fn decide(prompt: &str, default: bool, yes: Answer) -> Answer {
+    loop {
+        let Some(text) = line(prompt) else { return Answer::Cancel };
+        match yes_or_no(&text).or(text.is_empty().then_some(default)) {
+            Some(true) => return yes,
+            Some(false) => return Answer::Decline,
+            None => {}
+        }
+    }
+}
+
+/// Asks until the value is valid. The inner None leaves the field out, and the outer one cancels.
+fn ask_for(schema: &Value, rules: &Rules, Member { name, is_required, spec }: &Member) -> Option<Option<Value>> {
+    let variant = &spec.variants[0];
+    let item = if let Kind::Array(ways) = &variant.kind { Some(rules.item(ways, 0)) } else { None };
+    let expected = match (&item, options(item.as_ref().unwrap_or(spec))) {
+        _ if variant.label == "boolean" => "yes or no".into(),
+        (Some(_), Some(options)) => format!("any of {options}, with commas between"),
+        (None, Some(options)) => options,
+        (_, None) => variant.label.clone(),
+    };
+    let about = indented(&clipped(&spec.description, MOST_WORDING), "  ");
+    let need = if *is_required { ", required" } else { "" };
+    note(format_args!("{NAME}{}{NAME:#} {FAINT}({expected}{need}){FAINT:#}\n{about}", excerpt(name)));
+    let default = spec.default.as_ref().filter(|default| !default.is_null());
+    loop {
+        let text = line(&default.map_or("  >".into(), |default| format!("  [{}] >", excerpt(default))))?;
+        let value = match (schema::typed(schema, name, &text), yes_or_no(&text)) {
+            _ if text.is_empty() && (default.is_some() || !is_required) => return Some(default.cloned()),
+            _ if text.is_empty() => continue,
+            (_, Some(flag)) if variant.label == "boolean" => flag.into(),
+            (Value::String(_), _) if item.is_some() => text.split(',').map(str::trim).collect(),
+            (value, _) => value,
+        };
+        match rules.problem(spec, &value) {
+            Some(problem) => warn(problem.message),
+            None => return Some(Some(value)),
+        }
+    }
+}
+
+fn options(spec: &Spec) -> Option<String> {
+    let Kind::Choice(choices) = &spec.variants[0].kind else { return None };
+    let shown = choices.iter().take(CHOICES_SHOWN).map(|choice| excerpt(choice.label()));
+    Some(shown.chain((choices.len() > CHOICES_SHOWN).then(|| "…".into())).collect::<Vec<_>>().join(" | "))
+}
