@@ -29,6 +29,18 @@ pub fn text_of(source: impl Read) -> io::Result<String> {
     }
 }
 
+/// Writes to the first of `names` that is free.
+pub fn write_new(folder: &Path, names: impl Iterator<Item = String>, bytes: &[u8]) -> io::Result<std::path::PathBuf> {
+    fs::create_dir_all(folder)?;
+    for path in names.map(|name| folder.join(name)) {
+        match fs::File::create_new(&path) {
+            Err(taken) if taken.kind() == io::ErrorKind::AlreadyExists => {}
+            created => return created?.write_all(bytes).map(|()| path),
+        }
+    }
+    Err(io::ErrorKind::AlreadyExists.into())
+}
+
 /// Readers see the old content or the new, never a part. Missing folders are made.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     let existing = fs::metadata(path).ok();

@@ -14,7 +14,7 @@ pub struct Binary<'a> {
 }
 
 impl<'a> Binary<'a> {
-    fn of(block: &'a Value) -> Option<Self> {
+    pub fn of(block: &'a Value) -> Option<Self> {
         let block = block.get("resource").unwrap_or(block);
         let (kind, member) = match block["type"].as_str() {
             Some("image") => ("image", "data"),
@@ -27,13 +27,29 @@ impl<'a> Binary<'a> {
     pub fn decoded(&self) -> Option<Vec<u8>> {
         BASE64_STANDARD.decode(self.base64).ok()
     }
+
+    /// For a file's name. It comes from a table, never from the server.
+    pub fn extension(&self) -> &'static str {
+        let subtype = self.mime_type.split(['/', '+', ';']).nth(1).unwrap_or_default();
+        let known = mime_guess::get_mime_extensions_str(self.mime_type)
+            .filter(|_| subtype != "octet-stream")
+            .unwrap_or_default();
+        let usual = if subtype == "mpeg" { "mp3" } else { subtype };
+        known.iter().find(|extension| **extension == usual).or(known.first()).copied().unwrap_or("bin")
+    }
 }
 
 /// The content of a call, a read or a prompt, each block with its speaker if it has one.
-fn blocks(result: &Value) -> Vec<(Option<&str>, &Value)> {
+pub fn blocks(result: &Value) -> Vec<(Option<&str>, &Value)> {
     let items = |member: &str| result[member].as_array().into_iter().flatten();
     let spoken = items("messages").map(|message| (message["role"].as_str(), &message["content"]));
     items("content").chain(items("contents")).map(|block| (None, block)).chain(spoken).collect()
+}
+
+/// Whether `block` only repeats the result's structured content as text.
+pub fn is_copy(block: &Value, structured: Option<&Value>) -> bool {
+    structured.is_some()
+        && block["text"].as_str().and_then(|text| serde_json::from_str(text).ok()).as_ref() == structured
 }
 
 pub fn binaries_in(result: &Value) -> Vec<Binary<'_>> {
@@ -57,11 +73,7 @@ pub fn result(result: &Value, is_saved: bool) -> String {
     }
     let mut out =
         if result["isError"] == true { format!("{BAD}The tool reported an error:{BAD:#}\n") } else { String::new() };
-    let is_copy = |block: &Value| {
-        structured.is_some()
-            && block["text"].as_str().and_then(|text| serde_json::from_str(text).ok()).as_ref() == structured
-    };
-    for (role, block) in blocks.into_iter().filter(|(_, block)| !is_copy(block)) {
+    for (role, block) in blocks.into_iter().filter(|(_, block)| !is_copy(block, structured)) {
         if let Some(role) = role {
             out += &format!("{NAME}{}:{NAME:#}\n", excerpt(role));
         }

@@ -1,0 +1,203 @@
+//! A whole answer: how it ended, and its content.
+
+use std::{collections::HashMap, sync::Arc};
+
+use indicatif::HumanBytes;
+use serde_json::{Value, value::RawValue};
+
+use super::{
+    Document, Tone,
+    document::{Attachment, Blob},
+    picture::Picture,
+};
+use crate::{
+    client::Exchange,
+    report::answer::{Binary, blocks, is_copy},
+    schema::Schema,
+    secrets,
+    text::excerpt,
+};
+
+/// Further images of one answer are listed and can be saved, but are not decoded.
+const MOST_PICTURES: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Success,
+    /// A result with `isError`.
+    ToolError,
+    /// A JSON-RPC error, or a response with no outcome at all.
+    ProtocolError,
+    /// A result that breaks the tool's `outputSchema`, and how.
+    Breach(String),
+    NeedsInput,
+    NoAnswer,
+}
+
+impl Ending {
+    /// `definition` is the tool's, or null. The result is validated, which takes time if it is large.
+    pub fn of(exchange: &Exchange, definition: &Value) -> Self {
+        match exchange.result() {
+            _ if exchange.reply.is_err() || exchange.is_turned_away() => Self::NoAnswer,
+            None => Self::ProtocolError,
+            Some(_) if exchange.is_tool_error() => Self::ToolError,
+            Some(_) if exchange.needs_input() => Self::NeedsInput,
+            Some(result) => breach(result, &definition["outputSchema"]).map_or(Self::Success, Self::Breach),
+        }
+    }
+
+    /// One cell that tells the endings apart without colour.
+    pub fn mark(&self) -> &'static str {
+        self.look().0
+    }
+
+    pub fn label(&self) -> &'static str {
+        self.look().1
+    }
+
+    pub fn tone(&self) -> Tone {
+        self.look().2
+    }
+
+    fn look(&self) -> (&'static str, &'static str, Tone) {
+        match self {
+            Self::Success => ("✓", "Success", Tone::Good),
+            Self::ToolError => ("!", "Tool error (isError)", Tone::Caution),
+            Self::ProtocolError => ("✗", "Protocol error", Tone::Bad),
+            Self::Breach(_) => ("≠", "Breaks its outputSchema", Tone::Bad),
+            Self::NeedsInput => ("?", "Unfinished: the server asks for input", Tone::Caution),
+            Self::NoAnswer => ("∅", "No answer", Tone::Bad),
+        }
+    }
+}
+
+fn breach(result: &Value, output_schema: &Value) -> Option<String> {
+    output_schema.as_object()?;
+    let Some(structured) = result.get("structuredContent") else {
+        return Some("The tool has an outputSchema, but its result has no structuredContent.".into());
+    };
+    let problem = Schema::compile(output_schema).ok()?.problem(structured)?;
+    Some(format!("structuredContent{}: {}", excerpt(&problem.pointer), problem.message))
+}
+
+/// `definition` is the tool's, or null.
+pub fn answer(exchange: &Exchange, definition: &Value) -> Document {
+    let (mut document, ending) = (Document::default(), Ending::of(exchange, definition));
+    let code = exchange.error().and_then(|error| error.get("code")).filter(|_| ending == Ending::ProtocolError);
+    let code = code.map(|code| format!(" {}", excerpt(code))).unwrap_or_default();
+    document.line(&[(ending.tone(), &format!("{} {}{code}", ending.mark(), ending.label()))]);
+    if let Ending::Breach(how) = &ending {
+        document.text(how, Tone::Caution);
+    }
+    document.blank();
+    document.outcome(exchange);
+    document
+}
+
+/// The answer for the clipboard: its text if that is all it has, and otherwise its JSON.
+pub fn copied(exchange: &Exchange) -> String {
+    let texts = exchange.result().filter(|result| result.get("structuredContent").is_none()).and_then(|result| {
+        let texts: Option<Vec<_>> = blocks(result).into_iter().map(|(_, block)| block["text"].as_str()).collect();
+        texts.filter(|texts| !texts.is_empty())
+    });
+    match (texts, &exchange.reply) {
+        (Some(texts), _) => secrets::mask(&texts.join("\n")).into_owned(),
+        (None, Err(failure)) => failure.cause(),
+        (None, Ok(_)) => {
+            let mut outcome = exchange.result().unwrap_or(exchange.response()).clone();
+            secrets::mask_json(&mut outcome);
+            format!("{outcome:#}")
+        }
+    }
+}
+
+/// `structuredContent` in the server's own spelling.
+fn structured_text(exchange: &Exchange) -> Option<String> {
+    let result = exchange.verbatim("result")?;
+    Some(serde_json::from_str::<HashMap<String, &RawValue>>(result.get()).ok()?.get("structuredContent")?.get().into())
+}
+
+impl Document {
+    fn outcome(&mut self, exchange: &Exchange) {
+        match (exchange.error(), exchange.result()) {
+            _ if exchange.reply.is_err() || exchange.is_turned_away() => {
+                self.text(&exchange.failure().to_string(), Tone::Plain);
+            }
+            (Some(error), _) => match error["message"].as_str() {
+                Some(message) => {
+                    self.text(message, Tone::Plain);
+                    error.get("data").into_iter().for_each(|data| self.json(data));
+                }
+                None => self.json(error),
+            },
+            (None, Some(result)) => self.result(exchange, result),
+            (None, None) => self.json(exchange.response()),
+        }
+    }
+
+    fn result(&mut self, exchange: &Exchange, result: &Value) {
+        let (blocks, structured) = (blocks(result), result.get("structuredContent"));
+        if blocks.is_empty() && structured.is_none() {
+            return self.json(result);
+        }
+        let (start, mut pictures) = (self.len(), 0..MOST_PICTURES);
+        let part = |document: &mut Self| (document.len() > start).then(|| document.blank());
+        for (role, block) in blocks.into_iter().filter(|(_, block)| !is_copy(block, structured)) {
+            part(self);
+            match role {
+                Some(role) => self.section(&[(Tone::Strong, &excerpt(role))], |it| it.block(block, &mut pictures)),
+                None => self.block(block, &mut pictures),
+            }
+        }
+        if let Some(structured) = structured {
+            part(self);
+            self.line(&[(Tone::Faint, "structuredContent")]);
+            self.tree(&structured_text(exchange).unwrap_or_else(|| structured.to_string()));
+        }
+    }
+
+    fn block(&mut self, block: &Value, pictures: &mut impl Iterator) {
+        let inner = block.get("resource").unwrap_or(block);
+        let member = |name: &str| inner[name].as_str();
+        if let Some(uri) = member("uri").filter(|_| block["type"] == "resource_link") {
+            let name = member("title").or(member("name")).map(|name| format!("  {}", excerpt(name)));
+            self.line(&[(Tone::Faint, "link "), (Tone::Link, &excerpt(uri)), (Tone::Plain, &name.unwrap_or_default())]);
+            self.attach(Attachment::Link(uri.into()));
+            return self.text(member("description").unwrap_or_default(), Tone::Faint);
+        }
+        let (binary, text) = (Binary::of(block), member("text"));
+        if let Some(uri) = member("uri").filter(|_| binary.is_some() || text.is_some()) {
+            let media_type = member("mimeType").filter(|_| binary.is_none()).map(|it| format!(" · {}", excerpt(it)));
+            self.line(&[(Tone::Faint, &format!("{}{}", excerpt(uri), media_type.unwrap_or_default()))]);
+        }
+        match (binary, text) {
+            (Some(binary), _) => self.binary(&binary, pictures),
+            (None, Some("")) => self.line(&[(Tone::Faint, "(empty text)")]),
+            (None, Some(text)) => self.json_or_text(text),
+            (None, None) => self.json(block),
+        }
+    }
+
+    fn binary(&mut self, binary: &Binary, pictures: &mut impl Iterator) {
+        let caption = format!("{} · {}", binary.kind, excerpt(binary.mime_type));
+        let Some(bytes) = binary.decoded() else {
+            return self.line(&[(Tone::Faint, &caption), (Tone::Bad, " is not valid base64")]);
+        };
+        let is_image = binary.kind == "image" || binary.mime_type.starts_with("image/");
+        let picture = is_image.then(|| match pictures.next() {
+            Some(_) => Picture::decode(&bytes),
+            None => Err(format!("only the first {MOST_PICTURES} images are")),
+        });
+        let about = match &picture {
+            Some(Ok(Picture { dimensions: (width, height), .. })) => format!(" · {width}×{height}"),
+            Some(Err(why)) => format!(" · not drawn: {why}"),
+            None => String::new(),
+        };
+        self.line(&[(Tone::Faint, &format!("{caption} · {}{about}", HumanBytes(bytes.len() as u64)))]);
+        self.attach(Attachment::Blob(Arc::new(Blob { kind: binary.kind, extension: binary.extension(), bytes })));
+        if let Some(Ok(picture)) = picture {
+            self.blank();
+            self.attach(Attachment::Picture(picture));
+        }
+    }
+}

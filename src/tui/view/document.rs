@@ -1,0 +1,198 @@
+//! Text that is ready to show: masked, with nothing invisible in it, in lines that can fold.
+//!
+//! A document knows no width. Building one takes time in proportion to its source, and showing one does not.
+
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
+
+use super::picture::Picture;
+use crate::{secrets, text::visible};
+
+/// A longer line is stored in pieces, so that wrapping one is always quick.
+const LONGEST_PIECE: usize = 4096;
+const NO_PARENT: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Faint,
+    Strong,
+    Good,
+    Bad,
+    Caution,
+    Link,
+    Key,
+    Text,
+    Number,
+    Literal,
+}
+
+struct Line {
+    start: u32,
+    parent: u32,
+    /// The first line after those that fold into this one.
+    end: u32,
+    items: u32,
+    indent: u16,
+}
+
+/// Decoded binary content. The server has no say in `kind` or `extension`.
+pub struct Blob {
+    pub kind: &'static str,
+    pub extension: &'static str,
+    pub bytes: Vec<u8>,
+}
+
+pub(super) enum Attachment {
+    Blob(Arc<Blob>),
+    Link(String),
+    Picture(Picture),
+}
+
+#[derive(Default)]
+pub struct Document {
+    text: String,
+    /// Where in `text` each tone begins.
+    tones: Vec<(u32, Tone)>,
+    lines: Vec<Line>,
+    pub(super) attachments: BTreeMap<usize, Attachment>,
+    /// The lines whose folds are still being filled.
+    open: Vec<u32>,
+    /// Where the unfinished line begins.
+    finished: usize,
+    pub(super) indent: u16,
+}
+
+impl Document {
+    /// Adds to the unfinished line.
+    pub(super) fn put(&mut self, tone: Tone, words: &str) {
+        if self.tones.last().is_none_or(|(_, last)| *last != tone) {
+            self.tones.push((self.text.len() as u32, tone));
+        }
+        self.text += &visible(words);
+    }
+
+    pub(super) fn end_line(&mut self) {
+        loop {
+            let (start, rest) = (self.finished as u32, &self.text[self.finished..]);
+            let parent = self.open.last().copied().unwrap_or(NO_PARENT);
+            self.lines.push(Line { start, parent, end: self.lines.len() as u32 + 1, items: 0, indent: self.indent });
+            if rest.len() <= LONGEST_PIECE {
+                break;
+            }
+            let piece = &rest[..rest.floor_char_boundary(LONGEST_PIECE)];
+            self.finished += piece.rfind(' ').filter(|at| *at > LONGEST_PIECE / 2).map_or(piece.len(), |at| at + 1);
+        }
+        self.text.push('\n');
+        self.finished = self.text.len();
+    }
+
+    pub fn line(&mut self, parts: &[(Tone, &str)]) {
+        parts.iter().for_each(|(tone, words)| self.put(*tone, words));
+        self.end_line();
+    }
+
+    pub fn blank(&mut self) {
+        self.end_line();
+    }
+
+    /// Any text, with its line ends kept.
+    pub fn text(&mut self, text: &str, tone: Tone) {
+        for line in secrets::mask(text).lines() {
+            self.line(&[(tone, &line.replace('\t', "    "))]);
+        }
+    }
+
+    /// A heading, and under it whatever `fill` adds, indented and foldable.
+    pub fn section(&mut self, heading: &[(Tone, &str)], fill: impl FnOnce(&mut Self)) {
+        self.line(heading);
+        self.open_fold();
+        self.indent += 2;
+        fill(self);
+        self.indent -= 2;
+        self.close_fold(0);
+    }
+
+    /// Text from `crate::report`, in its colours.
+    pub fn report(&mut self, coloured: &str) {
+        let margin = self.indent;
+        for line in coloured.lines() {
+            let words = line.trim_start_matches(' ');
+            self.indent = margin + (line.len() - words.len()).min(u8::MAX.into()) as u16;
+            let mut runs = words.split("\x1b[");
+            self.put(Tone::Plain, runs.next().unwrap_or_default());
+            for (code, words) in runs.filter_map(|run| run.split_once('m')) {
+                let tone = match code {
+                    "1" => Tone::Strong,
+                    "2" => Tone::Faint,
+                    "31" => Tone::Bad,
+                    "32" => Tone::Good,
+                    "33" => Tone::Caution,
+                    _ => Tone::Plain,
+                };
+                self.put(tone, words);
+            }
+            self.end_line();
+        }
+        self.indent = margin;
+    }
+
+    /// The lines that follow fold into the last one.
+    pub(super) fn open_fold(&mut self) {
+        self.open.push(self.lines.len() as u32 - 1);
+    }
+
+    pub(super) fn close_fold(&mut self, items: u32) {
+        let (head, end) = (self.open.pop().expect("a fold is open"), self.lines.len() as u32);
+        let head = &mut self.lines[head as usize];
+        (head.end, head.items) = (end, items);
+    }
+
+    /// Hangs something on the last line.
+    pub(super) fn attach(&mut self, attachment: Attachment) {
+        self.attachments.insert(self.lines.len() - 1, attachment);
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub(super) fn whole(&self) -> &str {
+        &self.text
+    }
+
+    /// Where `line` stands in the whole text.
+    pub(super) fn span(&self, line: usize) -> Range<usize> {
+        let end = self.lines.get(line + 1).map_or(self.text.len(), |next| next.start as usize);
+        self.lines[line].start as usize..end - usize::from(self.text[..end].ends_with('\n'))
+    }
+
+    pub(super) fn line_at(&self, offset: usize) -> usize {
+        self.lines.partition_point(|line| line.start as usize <= offset).saturating_sub(1)
+    }
+
+    pub(super) fn indent_of(&self, line: usize) -> u16 {
+        self.lines[line].indent
+    }
+
+    /// The folds around `line`, innermost first.
+    pub(super) fn ancestors(&self, line: usize) -> impl Iterator<Item = usize> {
+        let parent = |line: &usize| Some(self.lines[*line].parent).filter(|it| *it != NO_PARENT).map(|it| it as usize);
+        std::iter::successors(parent(&line), parent)
+    }
+
+    /// The line after the fold that `line` heads, and the number of its items. None if it heads none.
+    pub(super) fn fold(&self, line: usize) -> Option<(usize, usize)> {
+        let Line { end, items, .. } = self.lines[line];
+        (end as usize > line + 1).then_some((end as usize, items as usize))
+    }
+
+    /// The parts of `span` that have one tone each.
+    pub(super) fn runs(&self, span: Range<usize>) -> impl Iterator<Item = (Range<usize>, Tone)> {
+        let first = self.tones.partition_point(|(start, _)| *start as usize <= span.start).saturating_sub(1);
+        let start_of = move |index| self.tones.get(index).map_or(span.end, |it: &(u32, Tone)| it.0 as usize);
+        (first..self.tones.len())
+            .map(move |index| (start_of(index).max(span.start)..start_of(index + 1).min(span.end), self.tones[index].1))
+            .take_while(move |(run, _)| run.start < span.end)
+    }
+}
