@@ -5,11 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use indicatif::HumanBytes;
 use serde_json::{Value, value::RawValue};
 
-use super::{
-    Document, Tone,
-    document::{Attachment, Blob},
-    picture::Picture,
-};
+use super::{Document, Tone, document::Blob, picture::Picture};
 use crate::{
     client::Exchange,
     report::answer::{Binary, blocks, is_copy},
@@ -162,7 +158,7 @@ impl Document {
         if let Some(uri) = member("uri").filter(|_| block["type"] == "resource_link") {
             let name = member("title").or(member("name")).map(|name| format!("  {}", excerpt(name)));
             self.line(&[(Tone::Faint, "link "), (Tone::Link, &excerpt(uri)), (Tone::Plain, &name.unwrap_or_default())]);
-            self.attach(Attachment::Link(uri.into()));
+            self.links.insert(self.len() - 1, uri.into());
             return self.text(member("description").unwrap_or_default(), Tone::Faint);
         }
         let (binary, text) = (Binary::of(block), member("text"));
@@ -194,10 +190,10 @@ impl Document {
             None => String::new(),
         };
         self.line(&[(Tone::Faint, &format!("{caption} · {}{about}", HumanBytes(bytes.len() as u64)))]);
-        self.attach(Attachment::Blob(Arc::new(Blob { kind: binary.kind, extension: binary.extension(), bytes })));
+        self.blobs.insert(self.len() - 1, Arc::new(Blob { kind: binary.kind, extension: binary.extension(), bytes }));
         if let Some(Ok(picture)) = picture {
             self.blank();
-            self.attach(Attachment::Picture(picture));
+            self.pictures.insert(self.len() - 1, picture);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline, group_diff_ops};
 
-use super::{Document, Tone, answer, document::Attachment};
+use super::{Document, Tone, answer};
 use crate::{client::Exchange, text::counted};
 
 const CONTEXT: usize = 3;
@@ -15,11 +15,8 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// What is compared of a line: its indent, its words, and the bytes that it stands for.
 fn lines(document: &Document) -> Vec<(u16, &str, &[u8])> {
     let line = |line| {
-        let bytes = match document.attachments.get(&line) {
-            Some(Attachment::Blob(blob)) => &blob.bytes[..],
-            Some(Attachment::Link(uri)) => uri.as_bytes(),
-            _ => &[],
-        };
+        let link = document.links.get(&line).map(String::as_bytes);
+        let bytes = document.blobs.get(&line).map(|blob| &blob.bytes[..]).or(link).unwrap_or_default();
         (document.indent_of(line), &document.whole()[document.span(line)], bytes)
     };
     (0..document.len()).map(line).collect()

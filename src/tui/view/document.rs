@@ -43,19 +43,16 @@ pub struct Blob {
     pub bytes: Vec<u8>,
 }
 
-pub(super) enum Attachment {
-    Blob(Arc<Blob>),
-    Link(String),
-    Picture(Picture),
-}
-
 #[derive(Default)]
 pub struct Document {
     text: String,
     /// Where in `text` each tone begins.
     tones: Vec<(u32, Tone)>,
     lines: Vec<Line>,
-    pub(super) attachments: BTreeMap<usize, Attachment>,
+    /// These three are by line.
+    pub(super) blobs: BTreeMap<usize, Arc<Blob>>,
+    pub(super) links: BTreeMap<usize, String>,
+    pub(super) pictures: BTreeMap<usize, Picture>,
     /// The lines whose folds are still being filled.
     open: Vec<u32>,
     /// Where the unfinished line begins.
@@ -146,11 +143,6 @@ impl Document {
         let (head, end) = (self.open.pop().expect("a fold is open"), self.lines.len() as u32);
         let head = &mut self.lines[head as usize];
         (head.end, head.items) = (end, items);
-    }
-
-    /// Hangs something on the last line.
-    pub(super) fn attach(&mut self, attachment: Attachment) {
-        self.attachments.insert(self.lines.len() - 1, attachment);
     }
 
     pub(super) fn len(&self) -> usize {

@@ -6,7 +6,7 @@ use ratatui::layout::Size;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Document, document::Attachment, picture::Picture};
+use super::{Document, picture::Picture};
 
 /// A row on the screen: a line of the document, and which of its wrapped rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +60,7 @@ impl Layout {
     }
 
     pub fn picture(&self, line: usize) -> Option<(&Picture, Size)> {
-        let Attachment::Picture(picture) = self.document.attachments.get(&line)? else { return None };
+        let picture = self.document.pictures.get(&line)?;
         // Its caption and a banner stay in view.
         let room = Size::new(self.size.width - self.indent(line), self.size.height.saturating_sub(3));
         Some((picture, picture.size(room)))

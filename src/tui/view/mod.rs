@@ -1,1 +1,18 @@
-//! Viewers for results and JSON.
+//! Text, JSON, images and whole answers on the screen. A `Document` is prepared once, and a `Viewer` shows it.
+
+mod answer;
+mod compare;
+mod document;
+mod drawing;
+mod json;
+mod layout;
+mod picture;
+mod search;
+mod split;
+mod viewer;
+
+pub use answer::{Ending, answer, copied};
+pub use compare::compare;
+pub use document::{Document, Tone};
+pub use split::Split;
+pub use viewer::Viewer;

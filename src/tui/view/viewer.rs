@@ -1,0 +1,320 @@
+//! Scrolls, folds and searches a document, and acts on what hangs on its lines.
+
+use std::{
+    path::Path,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use ratatui::{
+    Frame,
+    layout::{Rect, Size},
+};
+use serde_json::Value;
+use tokio::sync::Semaphore;
+
+use super::{
+    Document, answer, copied,
+    document::Blob,
+    drawing,
+    layout::{Layout, Place},
+    search::Search,
+};
+use crate::{
+    client::Exchange,
+    files,
+    tui::kit::{Context, Help, Input, Keymap, Motion, Pane, Task, bind, hint, layout::placeholder},
+};
+
+/// A shorter wait for a document is not worth a message, which would only flicker.
+const UNNOTICED: Duration = Duration::from_millis(150);
+/// Someone who moves quickly past large answers must not have all of them prepared at once.
+static PREPARING: Semaphore = Semaphore::const_new(2);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Follow,
+    Fold,
+    Shut,
+    Open,
+    FoldAll,
+    Search,
+    Hit(isize),
+    KeepSearch,
+    EndSearch,
+    Save,
+    Copy,
+}
+
+const LINK_KEYS: Keymap<Action> = Keymap::new("Viewer", &[hint("enter", Action::Follow, "follow link")]);
+const KEYS: Keymap<Action> = Keymap::new(
+    "Viewer",
+    &[
+        hint("n", Action::Hit(1), "next match"),
+        bind("N", Action::Hit(-1), "previous match"),
+        hint("esc", Action::EndSearch, "end search"),
+        hint("s", Action::Save, "save file"),
+        hint("space enter", Action::Fold, "fold"),
+        bind("left h", Action::Shut, "shut the fold"),
+        bind("right l", Action::Open, "open the fold"),
+        bind("-", Action::FoldAll, "shut or open all folds"),
+        hint("/", Action::Search, "search"),
+        hint("y", Action::Copy, "copy"),
+    ],
+);
+const SEARCH_KEYS: Keymap<Action> = Keymap::new(
+    "Search",
+    &[hint("enter", Action::KeepSearch, "keep search"), hint("esc", Action::EndSearch, "cancel")],
+);
+
+/// It draws no border. Whoever holds it calls `update`.
+#[derive(Default)]
+pub struct Viewer {
+    /// Whether the cursor is hidden, as it should be while another pane takes the keys.
+    pub is_preview: bool,
+    layout: Layout,
+    top: Place,
+    cursor: Place,
+    area: Rect,
+    search: Search,
+    preparing: Option<(Task<Document>, Instant)>,
+    /// Gives the text for the clipboard.
+    source: Option<Arc<dyn Fn() -> String + Send + Sync>>,
+    copying: Task<String>,
+    saving: Task<Result<String, String>>,
+    link: Option<String>,
+}
+
+impl Viewer {
+    pub fn new(document: Document) -> Self {
+        Self { layout: Layout::of(document, Size::ZERO), ..Self::default() }
+    }
+
+    /// Builds the document on another thread.
+    pub fn preparing(cx: &Context, build: impl FnOnce() -> Document + Send + 'static) -> Self {
+        let task = cx.compute(async move || {
+            let _turn = PREPARING.acquire().await;
+            build()
+        });
+        Self { preparing: Some((task, Instant::now())), ..Self::default() }
+    }
+
+    /// `definition` is the tool's, or null.
+    pub fn of_answer(cx: &Context, exchange: &Exchange, definition: Value) -> Self {
+        let (shown, kept) = (exchange.clone(), exchange.clone());
+        Self::preparing(cx, move || answer(&shown, &definition)).copying(move || copied(&kept))
+    }
+
+    pub fn of_json(cx: &Context, value: Value) -> Self {
+        let kept = Arc::new(value);
+        let shown = kept.clone();
+        Self::preparing(cx, move || Document::of_json(&shown)).copying(move || format!("{kept:#}"))
+    }
+
+    /// Lets the user copy the text that `source` gives.
+    pub fn copying(self, source: impl Fn() -> String + Send + Sync + 'static) -> Self {
+        Self { source: Some(Arc::new(source)), ..self }
+    }
+
+    /// The URI of the resource link that the user has asked to follow, once.
+    pub fn take_link(&mut self) -> Option<String> {
+        self.link.take()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.preparing.is_none()
+    }
+
+    /// How far down the view is, for `layout::footnote`. Empty if everything is in view.
+    pub fn position(&self) -> String {
+        if self.is_empty() {
+            return String::new();
+        }
+        match self.layout.downward(self.top).nth(self.area.height.into()) {
+            Some((_, unseen)) => format!("{}% ↓", unseen.start * 100 / self.layout.document.whole().len()),
+            None if self.top == Place::default() => String::new(),
+            None => "end".into(),
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.layout.document.len() == 0
+    }
+
+    fn link_at_cursor(&self) -> Option<&String> {
+        self.layout.document.links.get(&self.cursor.line)
+    }
+
+    /// The binary content that the cursor is in or below, or else the first.
+    fn blob(&self) -> Option<&Arc<Blob>> {
+        let blobs = &self.layout.document.blobs;
+        blobs.range(..=self.cursor.line).next_back().or(blobs.first_key_value()).map(|(_, blob)| blob)
+    }
+
+    /// The fold that the cursor heads, or else the innermost around it.
+    fn fold(&self) -> Option<usize> {
+        let (document, line) = (&self.layout.document, self.cursor.line);
+        document.fold(line).map(|_| line).or_else(|| document.ancestors(line).next())
+    }
+
+    /// The innermost fold at the cursor that is still open.
+    fn open_fold(&self) -> Option<usize> {
+        self.fold().filter(|fold| !self.layout.is_shut(*fold)).or(self
+            .layout
+            .document
+            .ancestors(self.cursor.line)
+            .next())
+    }
+
+    fn applies(&self, action: Action) -> bool {
+        match action {
+            Action::Follow => self.link_at_cursor().is_some(),
+            Action::Fold => self.fold().is_some(),
+            Action::Shut => self.open_fold().is_some(),
+            Action::Open => self.layout.is_shut(self.cursor.line),
+            Action::Hit(_) | Action::EndSearch => self.search.is_on(),
+            Action::Save => self.blob().is_some(),
+            Action::Copy => self.source.is_some(),
+            Action::FoldAll | Action::Search | Action::KeepSearch => true,
+        }
+    }
+
+    fn act(&mut self, action: Action, cx: &Context) -> Option<()> {
+        match action {
+            Action::Follow => self.link = self.link_at_cursor().cloned(),
+            Action::Fold => self.layout.set_shut(self.fold()?, !self.layout.is_shut(self.fold()?)),
+            Action::Shut => self.layout.set_shut(self.open_fold()?, true),
+            Action::Open => self.layout.set_shut(self.cursor.line, false),
+            Action::FoldAll => self.layout.toggle_all(),
+            Action::Search => (self.search, self.search.is_typing) = (Search::default(), true),
+            Action::KeepSearch => self.search.is_typing = false,
+            Action::EndSearch => self.search = Search::default(),
+            Action::Hit(by) => {
+                let offset = self.search.step(by)?;
+                self.go_to(offset);
+            }
+            Action::Save => {
+                let blob = self.blob()?.clone();
+                self.saving = cx.compute(async move || save(&blob));
+            }
+            Action::Copy => {
+                let source = self.source.clone()?;
+                self.copying = cx.compute(async move || source());
+            }
+        }
+        Some(())
+    }
+
+    /// What is out of view comes to the middle.
+    fn go_to(&mut self, offset: usize) {
+        let height = usize::from(self.area.height);
+        self.cursor = self.layout.reveal(offset);
+        if self.cursor < self.top || self.cursor > self.layout.below(self.top, height.saturating_sub(1)) {
+            self.top = self.layout.above(self.cursor, height / 2);
+        }
+    }
+
+    fn go(&mut self, motion: Motion) {
+        let by = |place, rows: isize| match rows {
+            ..0 => self.layout.above(place, rows.unsigned_abs()),
+            _ => self.layout.below(place, rows.unsigned_abs()),
+        };
+        let page = self.area.height.saturating_sub(1).max(1) as isize;
+        (self.top, self.cursor) = match motion {
+            Motion::First => Default::default(),
+            Motion::Last => (self.top, self.layout.last()),
+            Motion::Rows(rows @ (-1 | 1)) if !self.is_preview => (self.top, by(self.cursor, rows)),
+            Motion::Rows(rows) => (by(self.top, rows), by(self.cursor, rows)),
+            Motion::Pages(pages) => (by(self.top, pages * page), by(self.cursor, pages * page)),
+        };
+    }
+
+    /// Keeps the cursor in view, and the view full.
+    fn settle(&mut self) {
+        let reach = usize::from(self.area.height).saturating_sub(1);
+        self.cursor = self.layout.settled(self.cursor);
+        let top = self.layout.settled(self.top).clamp(self.layout.above(self.cursor, reach), self.cursor);
+        self.top = top.min(self.layout.above(self.layout.last(), reach));
+    }
+}
+
+/// Into the working folder, under the first name that is free.
+fn save(blob: &Blob) -> Result<String, String> {
+    let names = (1..).map(|number| format!("{}-{number}.{}", blob.kind, blob.extension));
+    match files::write_new(Path::new("."), names, &blob.bytes) {
+        Ok(path) => Ok(format!("Saved {}", path.display())),
+        Err(why) => Err(format!("Cannot save the {} in the working folder: {why}", blob.kind)),
+    }
+}
+
+impl Pane for Viewer {
+    fn handle(&mut self, input: &Input, cx: &mut Context) -> bool {
+        if self.is_empty() {
+            return false;
+        }
+        let keymaps: &[_] = if self.search.is_typing { &[SEARCH_KEYS] } else { &[LINK_KEYS, KEYS] };
+        if let Some(action) = keymaps.iter().filter_map(|keys| keys.action(input)).find(|action| self.applies(*action))
+        {
+            self.act(action, cx);
+        } else if self.search.is_typing && self.search.field.handle(input) {
+            self.search.start(&self.layout.document, cx);
+        } else if let Some(at) = input.click(self.area) {
+            let before = std::mem::replace(&mut self.cursor, self.layout.below(self.top, at.y.into()));
+            if before == self.cursor && !self.is_preview {
+                self.act(if self.applies(Action::Follow) { Action::Follow } else { Action::Fold }, cx);
+            }
+        } else if let Some(motion) = input.motion(self.area) {
+            self.go(motion);
+        } else {
+            return false;
+        }
+        self.settle();
+        true
+    }
+
+    fn update(&mut self, cx: &mut Context) {
+        if let Some(document) = self.preparing.as_mut().and_then(|(task, _)| task.take()) {
+            (self.layout, self.preparing) = (Layout::of(document, self.layout.size), None);
+        }
+        let (layout, top) = (&self.layout, self.top);
+        if let Some(offset) = self.search.collect(|| layout.downward(top).next().map_or(0, |(_, row)| row.start)) {
+            self.go_to(offset);
+        }
+        if let Some(text) = self.copying.take() {
+            cx.copy(text);
+        }
+        match self.saving.take() {
+            Some(Ok(done)) => cx.say(done),
+            Some(Err(why)) => cx.complain(why),
+            None => {}
+        }
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, cx: &Context) {
+        self.area = Rect { height: area.height.saturating_sub(self.search.is_on().into()), ..area };
+        self.layout.size = Size::new(area.width.saturating_sub(1), area.height);
+        match &self.preparing {
+            Some((_, since)) if since.elapsed() < UNNOTICED => cx.animate(),
+            Some(_) => placeholder(frame, area, "Preparing…"),
+            None if self.is_empty() || area.is_empty() => {}
+            None => {
+                self.settle();
+                let cursor = (!self.is_preview).then_some(self.cursor);
+                drawing::rows(&self.layout, &self.search, self.top, cursor, self.area, frame.buffer_mut());
+                if self.search.is_on() {
+                    drawing::search_line(&self.search, frame, Rect { y: self.area.bottom(), height: 1, ..area });
+                }
+            }
+        }
+    }
+
+    fn keys(&self, help: &mut Help) {
+        if self.search.is_typing {
+            help.add(&SEARCH_KEYS);
+            self.search.field.keys(help);
+        } else if !self.is_empty() {
+            [LINK_KEYS, KEYS].iter().for_each(|keys| help.add_where(keys, |action| self.applies(action)));
+            help.add(&Motion::KEYS);
+        }
+    }
+}
