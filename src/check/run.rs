@@ -22,7 +22,7 @@ use crate::{
     catalog::{Catalog, Section},
     client::{self, Connection, Exchange, Listing, Pending, Session},
     revision::Revision,
-    wire::{Endpoint, SESSION_HEADER, is_loopback},
+    wire::{Claim, Endpoint, SESSION_HEADER, is_loopback},
 };
 
 /// A longer first page of tools is too costly to ask for in every probe.
@@ -34,7 +34,7 @@ pub struct Run<'a> {
     pub line: Line<'a>,
     /// None in a legacy run.
     pub legacy_side: Option<&'a LegacySide>,
-    listed: OnceCell<(Catalog, Vec<Listing>)>,
+    listed: OnceCell<(Catalog, Vec<Listing>, Vec<Claim>)>,
     pub exercises: OnceCell<Vec<Exercise>>,
     pub watching: RefCell<Watching>,
     pub coverage: RefCell<Coverage>,
@@ -68,7 +68,7 @@ impl Run<'_> {
     }
 
     pub fn listings(&self) -> &[Listing] {
-        self.listed.get().map_or(&[], |(_, listings)| listings)
+        self.listed.get().map_or(&[], |(_, listings, _)| listings)
     }
 
     pub fn listing(&self, section: Section) -> &Listing {
@@ -124,12 +124,23 @@ impl Run<'_> {
 
     async fn list_everything(&self) {
         let listings = join_all(Section::ALL.map(|section| self.list(section))).await;
-        let mut catalog = self.session().bare_catalog();
+        let (mut catalog, mut claims) = (self.session().bare_catalog(), Vec::new());
         for listing in &listings {
-            catalog.items_mut(listing.section).clone_from(&listing.items);
+            match listing.room_for_copy(&self.server.options.allowance) {
+                Ok(claim) => {
+                    claims.push(claim);
+                    catalog.items_mut(listing.section).extend(listing.items().cloned());
+                }
+                Err(failure) => {
+                    let mut coverage = self.coverage.borrow_mut();
+                    let noun = listing.section.spelling().noun;
+                    coverage.notes.push(format!("The {noun}s went unjudged: {}.", failure.cause()));
+                    coverage.cut_short = true;
+                }
+            }
         }
         self.coverage.borrow_mut().tools = catalog.tools.len();
-        self.listed.get_or_init(|| (catalog, listings));
+        self.listed.get_or_init(|| (catalog, listings, claims));
     }
 
     /// Runs the judges of one stage side by side, and gathers their verdicts in a fixed order.

@@ -46,7 +46,9 @@ async fn exact_catalog(session: &Session) -> Result<IndexMap<String, Member>, Er
     let mut catalog: IndexMap<_, _> = bare.into_iter().map(|(name, value)| (name, Member::Parsed(value))).collect();
     for listing in try_join_all(Section::ALL.map(|section| session.whole_listing(section))).await?.into_iter().flatten()
     {
-        let items = listing.verbatim_items().map_or_else(|| Member::Parsed(listing.items.into()), Member::Verbatim);
+        let items = listing
+            .verbatim_items()
+            .map_or_else(|| Member::Parsed(listing.items().cloned().collect()), Member::Verbatim);
         catalog.insert(listing.section.spelling().member.into(), items);
     }
     Ok(catalog)

@@ -183,12 +183,12 @@ fn as_typed(outgoing: Outgoing, typed: Option<Box<RawValue>>) -> Result<Outgoing
 
 /// The definition of an item, or else null and a warning. A broken list still gives what it has.
 async fn look_up(session: &Session, section: Section, typed: &str) -> Value {
-    let mut listing = session.listing(section).await;
-    if let Some(index) = listing.items.iter().position(|item| section.key_of(item) == Some(typed)) {
-        return listing.items.swap_remove(index);
+    let listing = session.listing(section).await;
+    if let Some(item) = listing.items().find(|item| section.key_of(item) == Some(typed)) {
+        return item.clone();
     }
     let (noun, name) = (section.spelling().noun, excerpt(typed));
-    match (closest(typed, listing.items.iter().filter_map(|item| section.key_of(item))), listing.problem()) {
+    match (closest(typed, listing.items().filter_map(|item| section.key_of(item))), listing.problem()) {
         (Some(guess), _) => {
             warn(format_args!("the server lists no {noun} `{name}`. Did you mean `{}`?", excerpt(guess)))
         }

@@ -10,6 +10,7 @@ pub mod mirror;
 mod outgoing;
 mod paging;
 mod question;
+mod repeats;
 mod rounds;
 mod router;
 mod trace;
@@ -31,7 +32,7 @@ pub use trace::Trace;
 
 use crate::{
     revision::Revision,
-    wire::{Bearer, Frame, Tls},
+    wire::{Allowance, Bearer, Frame, Tls},
 };
 
 /// JSON-RPC's error codes, and those that MCP adds.
@@ -68,6 +69,7 @@ pub struct Options {
     pub tls: Tls,
     pub bearer: Option<Arc<dyn Bearer>>,
     pub keeps_transcript: bool,
+    pub allowance: Allowance,
     pub observers: Vec<Observer>,
 }
 
@@ -81,6 +83,7 @@ impl Default for Options {
             tls: Tls::default(),
             bearer: None,
             keeps_transcript: false,
+            allowance: Allowance::default(),
             observers: Vec::new(),
         }
     }

@@ -8,11 +8,12 @@ use serde_json::{Value, json, value::RawValue};
 use super::{Exchange, Session, code};
 use crate::{
     catalog::{Catalog, Section},
-    wire::Failure,
+    wire::{Allowance, Claim, Failure},
 };
 
 const ITEM_LIMIT: usize = 100_000;
 const PAGE_LIMIT: usize = 20_000;
+/// Of memory, once its pages are parsed.
 const BYTE_LIMIT: usize = 256 << 20;
 /// One page of repeats may be a duplicated item. This many in a row is a list that goes in circles.
 const MOST_STALE_PAGES: usize = 3;
@@ -33,7 +34,8 @@ pub enum Stop {
 #[derive(Clone, Debug)]
 pub struct Listing {
     pub section: Section,
-    pub items: Vec<Value>,
+    /// The number of items.
+    pub count: usize,
     /// Never empty.
     pub pages: Vec<Exchange>,
     pub stop: Option<Stop>,
@@ -42,13 +44,13 @@ pub struct Listing {
 /// Lists `section`, passing each page's params to `fetch`.
 pub async fn walk(section: Section, fetch: impl AsyncFn(&'static str, Value) -> Exchange) -> Listing {
     let spelling = section.spelling();
-    let (mut items, mut pages) = (Vec::new(), Vec::new());
+    let (mut count, mut pages) = (0, Vec::new());
     let (mut cursors, mut keys, mut stale_pages) = (HashSet::new(), HashSet::new(), 0);
     let (mut params, mut bytes) = (Value::Null, 0);
     let stop = loop {
         let page = fetch(spelling.method, params).await;
         pages.push(page.clone());
-        bytes += page.reply.as_ref().map_or(0, |frame| frame.bytes.len());
+        bytes += page.reply.as_ref().map_or(0, |frame| frame.weight());
         let Some(result) = page.result() else { break Some(Stop::Failed) };
         let Some(found) = result[spelling.member].as_array() else { break Some(Stop::Malformed) };
         let known = keys.len();
@@ -59,10 +61,10 @@ pub async fn walk(section: Section, fetch: impl AsyncFn(&'static str, Value) -> 
         let cursor = &result["nextCursor"];
         if !cursor.is_null() && ((!cursors.insert(cursor.to_string()) && is_stale) || stale_pages >= MOST_STALE_PAGES) {
             break Some(Stop::Loops);
-        } else if items.len() + found.len() > ITEM_LIMIT || bytes > BYTE_LIMIT {
+        } else if count + found.len() > ITEM_LIMIT || bytes > BYTE_LIMIT {
             break Some(Stop::TooManyItems);
         }
-        items.extend_from_slice(found);
+        count += found.len();
         if cursor.is_null() {
             break None;
         } else if pages.len() >= PAGE_LIMIT {
@@ -70,10 +72,21 @@ pub async fn walk(section: Section, fetch: impl AsyncFn(&'static str, Value) -> 
         }
         params = json!({"cursor": cursor});
     };
-    Listing { section, items, pages, stop }
+    Listing { section, count, pages, stop }
 }
 
 impl Listing {
+    pub fn items(&self) -> impl Iterator<Item = &Value> {
+        let member = self.section.spelling().member;
+        self.pages.iter().filter_map(move |page| page.result()?[member].as_array()).flatten().take(self.count)
+    }
+
+    /// Claims the memory for a copy of the items.
+    pub fn room_for_copy(&self, allowance: &Allowance) -> Result<Claim, Failure> {
+        let frames = self.pages.iter().filter_map(|page| page.reply.as_ref().ok());
+        allowance.claim(frames.map(|frame| frame.weight() - frame.bytes.len()).sum())
+    }
+
     pub fn last_page(&self) -> &Exchange {
         self.pages.last().expect("a walk asks at least once")
     }
@@ -116,7 +129,7 @@ impl Session {
 
     /// The whole of one list. It is empty if the server does not offer it.
     pub async fn list(&self, section: Section) -> Result<Vec<Value>, Failure> {
-        Ok(self.whole_listing(section).await?.map(|listing| listing.items).unwrap_or_default())
+        Ok(self.whole_listing(section).await?.iter().flat_map(Listing::items).cloned().collect())
     }
 
     /// A listing that reached its last page, or none if the server does not offer that list.
@@ -151,11 +164,12 @@ impl Session {
 
     /// Everything that the server offers, or an error: never a part.
     pub async fn catalog(&self) -> Result<Catalog, Failure> {
-        let mut catalog = self.bare_catalog();
-        for (section, items) in
-            Section::ALL.into_iter().zip(join_all(Section::ALL.map(|section| self.list(section))).await)
-        {
-            *catalog.items_mut(section) = items?;
+        let listings = join_all(Section::ALL.map(|section| self.whole_listing(section))).await;
+        let listings = listings.into_iter().filter_map(Result::transpose).collect::<Result<Vec<_>, _>>()?;
+        let (mut catalog, mut claims) = (self.bare_catalog(), Vec::new());
+        for listing in &listings {
+            claims.push(listing.room_for_copy(&self.options.allowance)?);
+            catalog.items_mut(listing.section).extend(listing.items().cloned());
         }
         Ok(catalog)
     }

@@ -9,10 +9,10 @@ use std::{
 use serde_json::Value;
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 
-use super::{Observer, Options, Sighting, meta};
+use super::{Observer, Options, Sighting, meta, repeats::Repeats};
 use crate::{
     revision::Revision,
-    wire::{Direction, Failure, Frame, Intent, Receiver, Transcript},
+    wire::{Allowance, Direction, Failure, Frame, Intent, Receiver, Transcript},
 };
 
 /// Abandoned requests are remembered so that a late answer is not taken for a stray one.
@@ -36,6 +36,7 @@ pub struct State {
     /// The ids of the latest messages that got their response.
     answered: VecDeque<Value>,
     pub transcript: Transcript,
+    repeats: Repeats,
     pub revision: Option<Revision>,
     pub ended: Option<Failure>,
 }
@@ -44,6 +45,7 @@ pub struct Router {
     number: usize,
     observers: Vec<Observer>,
     keeps_transcript: bool,
+    allowance: Allowance,
     state: Mutex<State>,
     questions: mpsc::Sender<Value>,
     /// Ticks whenever something has been read or has ended.
@@ -92,6 +94,7 @@ impl Router {
             number,
             observers: options.observers.clone(),
             keeps_transcript: options.keeps_transcript,
+            allowance: options.allowance.clone(),
             state: Mutex::default(),
             questions,
             activity: watch::Sender::new(()),
@@ -106,7 +109,8 @@ impl Router {
 
     fn record(&self, state: &mut State, frame: &Arc<Frame>) {
         if self.keeps_transcript && frame.direction != Direction::Stderr {
-            state.transcript.record(frame);
+            let abridged = state.repeats.abridged(frame);
+            state.transcript.record(abridged.as_ref().unwrap_or(frame));
         }
         let sighting = Sighting { connection: self.number, revision: state.revision, frame };
         self.observers.iter().for_each(|observe| observe(&sighting));
@@ -156,6 +160,10 @@ impl Router {
 }
 
 impl Receiver for Router {
+    fn allowance(&self) -> &Allowance {
+        &self.allowance
+    }
+
     fn receive(&self, mut frame: Frame) {
         let mut state = self.state();
         let is_get = frame

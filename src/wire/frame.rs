@@ -13,10 +13,15 @@ use reqwest::{
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Failure, parse_json};
+use super::{
+    Allowance, Claim, Failure,
+    json::{is_too_deep, parse_within},
+};
 use crate::text::clipped;
 
 pub const MESSAGE_LIMIT: usize = 64 << 20;
+/// What a frame takes besides its bytes and its value.
+const OVERHEAD: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -43,6 +48,8 @@ pub struct Frame {
     pub bytes: Bytes,
     /// None where the bytes are not JSON.
     pub json: Option<Value>,
+    /// What a received frame takes of its server's allowance.
+    pub memory: Claim,
     pub time: SystemTime,
     pub at: Instant,
     pub intent: Intent,
@@ -144,20 +151,39 @@ impl Head {
 
 impl Frame {
     pub fn new(direction: Direction, bytes: Bytes, json: Option<Value>) -> Self {
-        let (time, at) = (SystemTime::now(), Instant::now());
-        Self { direction, bytes, json, time, at, intent: Intent::Valid, http: None, carrier: None, answers: None }
+        let (memory, time, at) = (Claim::default(), SystemTime::now(), Instant::now());
+        Self {
+            direction,
+            bytes,
+            json,
+            memory,
+            time,
+            at,
+            intent: Intent::Valid,
+            http: None,
+            carrier: None,
+            answers: None,
+        }
     }
 
-    /// Fails only on JSON that is nested past the limit. Other bad input gives a frame without `json`.
-    pub(super) fn received(bytes: Bytes) -> Result<Self, Failure> {
-        let json = match parse_json(&String::from_utf8_lossy(&bytes)) {
+    /// Fails only past a limit. Other bad input gives a frame without `json`.
+    pub(super) fn received(mut bytes: Vec<u8>, allowance: &Allowance) -> Result<Self, Failure> {
+        bytes.shrink_to_fit();
+        let mut memory = allowance.claim(bytes.len() + OVERHEAD)?;
+        let json = match parse_within(&String::from_utf8_lossy(&bytes), &mut memory) {
             Ok(json) => Some(json),
-            Err(error) if error.to_string().starts_with("recursion limit") => {
+            Err(error) if error.is_data() => return Err(Allowance::exceeded()),
+            Err(error) if is_too_deep(&error) => {
                 return Err(Failure::Limit("a message is nested 128 or more levels deep".into()));
             }
             Err(_) => None,
         };
-        Ok(Self::new(Direction::Received, bytes, json))
+        Ok(Self { memory, ..Self::new(Direction::Received, bytes.into(), json) })
+    }
+
+    /// About how many bytes of memory it takes.
+    pub fn weight(&self) -> usize {
+        self.memory.bytes().max(self.bytes.len() + OVERHEAD)
     }
 
     /// The parsed value, or null.

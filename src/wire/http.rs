@@ -23,6 +23,7 @@ const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
 const DEFAULT_RETRY_MS: u64 = 100;
 /// A stream may stay open for days, so its log is bounded.
 const EVENT_IDS_KEPT: usize = 4096;
+const LONGEST_ID_KEPT: usize = 1024;
 /// Attempts at one resumption, while the network or the server's load is in the way.
 const RESUMPTION_ATTEMPTS: usize = 4;
 
@@ -102,7 +103,7 @@ impl Reading<'_> {
             self.follow_stream(response).await?;
             self.http.unanswered("")
         } else {
-            let body = self.link.remote.body(response).await?;
+            let body = self.link.remote.body(response, self.receiver.allowance()).await?;
             let unanswered = self.http.unanswered(&String::from_utf8_lossy(&body));
             if !body.is_empty() {
                 self.deliver(body)?;
@@ -114,7 +115,7 @@ impl Reading<'_> {
     }
 
     fn deliver(&self, bytes: Vec<u8>) -> Result<(), Failure> {
-        let frame = Frame { carrier: Some(self.sent.clone()), ..Frame::received(bytes.into())? };
+        let frame = Frame { carrier: Some(self.sent.clone()), ..Frame::received(bytes, self.receiver.allowance())? };
         self.http.log().answered |= frame.is_response();
         self.receiver.receive(frame);
         Ok(())
@@ -124,7 +125,7 @@ impl Reading<'_> {
     async fn follow_stream(&self, mut response: Response) -> Result<(), Failure> {
         let mut last_id = None;
         loop {
-            let mut parser = sse::Parser::default();
+            let mut parser = sse::Parser::new(self.receiver.allowance());
             // A broken stream is as good as a closed one: both may be resumed.
             while let Ok(Some(chunk)) = response.chunk().await.inspect_err(|_| self.http.log().broke = true) {
                 for event in parser.feed(&chunk)? {
@@ -180,7 +181,9 @@ impl Reading<'_> {
             if has_content {
                 log.primed.get_or_insert(is_empty && event.id.is_some());
             }
-            if let Some(id) = event.id.filter(|id| !id.is_empty() && log.ids.len() < EVENT_IDS_KEPT) {
+            if let Some(id) =
+                event.id.filter(|id| (1..=LONGEST_ID_KEPT).contains(&id.len()) && log.ids.len() < EVENT_IDS_KEPT)
+            {
                 let mut hasher = DefaultHasher::new();
                 data.hash(&mut hasher);
                 log.ids.push((id, hasher.finish()));

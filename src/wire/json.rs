@@ -6,12 +6,29 @@ use regex::{Captures, Regex};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::{Claim, values};
+
 /// Half a surrogate pair becomes U+FFFD, and a number past the range of `f64` becomes the nearest within it.
 pub fn parse_json(text: &str) -> serde_json::Result<Value> {
-    serde_json::from_str(text).or_else(|error| {
-        serde_json::from_str::<IgnoredAny>(text).map_err(|_| error)?;
-        serde_json::from_str(&without_overflows(&without_lone_surrogates(text)))
+    parse_within(text, &mut Claim::default())
+}
+
+/// Adds the value's memory to `claim`, and fails with a data error if there is not that much.
+pub(super) fn parse_within(text: &str, claim: &mut Claim) -> serde_json::Result<Value> {
+    let mut build = |text: &str| {
+        let before = claim.bytes();
+        values::build(text, claim).inspect_err(|_| drop(claim.resize(before)))
+    };
+    build(text).or_else(|error| {
+        if error.is_data() || is_too_deep(&error) || serde_json::from_str::<IgnoredAny>(text).is_err() {
+            return Err(error);
+        }
+        build(&without_overflows(&without_lone_surrogates(text)))
     })
+}
+
+pub(super) fn is_too_deep(error: &serde_json::Error) -> bool {
+    error.to_string().starts_with("recursion limit")
 }
 
 /// JavaScript leaves half a pair behind when it cuts an emoji.
@@ -40,6 +57,12 @@ mod tests {
     fn half_a_surrogate_pair_is_still_json() {
         let parsed = parse_json(r#"["\ud83d", "\ud83d\udcda", "\\ud83d"]"#).unwrap();
         assert_eq!(parsed, json!(["\u{fffd}", "📚", r"\ud83d"]));
+    }
+
+    #[test]
+    fn the_name_that_serde_reserves_is_a_name_like_any_other() {
+        let parsed = parse_json(r#"{"$serde_json::private::RawValue": "[1]"}"#).unwrap();
+        assert_eq!(parsed["$serde_json::private::RawValue"], "[1]");
     }
 
     #[test]

@@ -1,36 +1,38 @@
-//! Turns the lines of a server's stdout into frames.
+//! Turns a server's stdout into frames, one for each line.
 
-use bytes::{Bytes, BytesMut};
+use super::{Allowance, Failure, Frame, buffer::Buffer};
 
-use super::{Failure, Frame, MESSAGE_LIMIT};
-
-/// Puts a pretty-printed message together again, so that the fault is reported as itself and not as a timeout.
-#[derive(Default)]
+/// It puts a pretty-printed message together again, so that the fault is reported as itself and not as a timeout.
 pub struct Assembler {
-    held: BytesMut,
+    line: Buffer,
+    held: Buffer,
 }
 
 impl Assembler {
-    pub fn push(&mut self, line: Bytes) -> Result<Vec<Frame>, Failure> {
-        if line.trim_ascii().is_empty() {
-            return Ok(Vec::new());
-        }
-        let frame = Frame::received(line.slice(..line.trim_ascii_end().len()))?;
-        if frame.is_protocol() || (self.held.is_empty() && frame.bytes != "{") {
-            return Ok(self.finish()?.into_iter().chain([frame]).collect());
-        }
-        self.held.extend_from_slice(&frame.bytes);
-        self.held.extend_from_slice(b"\n");
-        if self.held.len() > MESSAGE_LIMIT {
-            return Err(Failure::too_large());
-        }
-        Ok(if frame.bytes == "}" { Vec::from_iter(self.finish()?) } else { Vec::new() })
+    pub fn new(allowance: &Allowance) -> Self {
+        Self { line: Buffer::new(allowance), held: Buffer::new(allowance) }
     }
 
-    /// Whatever is still held, as one frame.
-    pub fn finish(&mut self) -> Result<Option<Frame>, Failure> {
-        let held = self.held.split().freeze();
-        (!held.is_empty()).then(|| Frame::received(held.slice(..held.len() - 1))).transpose()
+    /// Takes a line or a part of one, and gives the frames that it completes.
+    pub fn push(&mut self, piece: &[u8]) -> Result<Vec<Frame>, Failure> {
+        let ended = piece.strip_suffix(b"\n");
+        self.line.extend(ended.unwrap_or(piece))?;
+        if ended.is_some() { self.end_line() } else { Ok(Vec::new()) }
+    }
+
+    /// Whatever is still held.
+    pub fn finish(mut self) -> Result<Vec<Frame>, Failure> {
+        Ok(self.end_line()?.into_iter().chain(self.held.take_frame()?).collect())
+    }
+
+    fn end_line(&mut self) -> Result<Vec<Frame>, Failure> {
+        let Some(frame) = self.line.take_frame()? else { return Ok(Vec::new()) };
+        if frame.is_protocol() || (self.held.bytes().is_empty() && frame.bytes != "{") {
+            return Ok(self.held.take_frame()?.into_iter().chain([frame]).collect());
+        }
+        self.held.extend(&frame.bytes)?;
+        self.held.extend(b"\n")?;
+        Ok(if frame.bytes == "}" { Vec::from_iter(self.held.take_frame()?) } else { Vec::new() })
     }
 }
 
@@ -38,10 +40,11 @@ impl Assembler {
 mod tests {
     use super::*;
 
-    fn frames(text: &'static str) -> Vec<(String, bool)> {
-        let mut assembler = Assembler::default();
-        let frames = text.split('\n').flat_map(|line| assembler.push(line.into()).unwrap());
-        frames.map(|frame| (frame.text().into_owned(), frame.is_protocol())).collect()
+    fn frames(text: &str) -> Vec<(String, bool)> {
+        let mut assembler = Assembler::new(&Allowance::default());
+        let mut frames: Vec<_> = text.bytes().flat_map(|byte| assembler.push(&[byte]).unwrap()).collect();
+        frames.extend(assembler.finish().unwrap());
+        frames.iter().map(|frame| (frame.text().into_owned(), frame.is_protocol())).collect()
     }
 
     #[test]

@@ -2,17 +2,20 @@
 
 mod backoff;
 mod bearer;
+mod buffer;
 mod failure;
 mod frame;
 mod http;
 mod json;
 mod lines;
+mod memory;
 mod network;
 mod remote;
 mod sse;
 mod stdio;
 mod tls;
 mod transcript;
+mod values;
 
 use std::{
     ffi::OsString,
@@ -26,6 +29,7 @@ pub use failure::Failure;
 pub use frame::{Direction, Frame, Head, HttpRequest, Intent, MESSAGE_LIMIT, StreamLog};
 pub use http::{HttpLink, SESSION_HEADER, VERSION_HEADER};
 pub use json::parse_json;
+pub use memory::{Allowance, Claim};
 pub use network::{Obstacle, http_client, is_loopback};
 pub use remote::Remote;
 use reqwest::header::HeaderMap;
@@ -78,6 +82,8 @@ impl Endpoint {
 
 /// Takes what a link reads.
 pub trait Receiver: Send + Sync {
+    /// The memory that the link may take for what it reads.
+    fn allowance(&self) -> &Allowance;
     fn receive(&self, frame: Frame);
     /// Something other than a frame has come: the head of an HTTP response, or an event without a message.
     fn stir(&self);

@@ -9,7 +9,7 @@ use reqwest::{
 };
 use url::Url;
 
-use super::{Bearer, Failure, Head, HttpRequest, MESSAGE_LIMIT, Tls, http_client};
+use super::{Allowance, Bearer, Failure, Head, HttpRequest, Tls, buffer::Buffer, http_client};
 
 /// How often one request is sent again with a better token.
 const MOST_CHALLENGES: usize = 4;
@@ -78,15 +78,12 @@ impl Remote {
         if http.lower_case { self.lower_case_client.get_or_init(plain) } else { &self.client }
     }
 
-    pub(super) async fn body(&self, mut response: Response) -> Result<Vec<u8>, Failure> {
-        let mut body = Vec::new();
+    pub(super) async fn body(&self, mut response: Response, allowance: &Allowance) -> Result<Vec<u8>, Failure> {
+        let mut body = Buffer::new(allowance);
         while let Some(chunk) = response.chunk().await.map_err(|error| self.failure(error))? {
-            body.extend_from_slice(&chunk);
-            if body.len() > MESSAGE_LIMIT {
-                return Err(Failure::too_large());
-            }
+            body.extend(&chunk)?;
         }
-        Ok(body)
+        Ok(body.take())
     }
 
     pub(super) fn failure(&self, error: reqwest::Error) -> Failure {

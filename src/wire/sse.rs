@@ -1,6 +1,6 @@
 //! Server-sent events, as the HTML standard parses them.
 
-use super::{Failure, MESSAGE_LIMIT};
+use super::{Allowance, Failure, buffer::Buffer};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Event {
@@ -11,14 +11,20 @@ pub struct Event {
     pub data: Option<Vec<u8>>,
 }
 
-#[derive(Default)]
 pub struct Parser {
-    line: Vec<u8>,
+    line: Buffer,
     after_carriage_return: bool,
+    /// Its data is a placeholder until it is complete.
     event: Event,
+    data: Buffer,
 }
 
 impl Parser {
+    pub fn new(allowance: &Allowance) -> Self {
+        let [line, data] = [allowance; 2].map(Buffer::new);
+        Self { line, after_carriage_return: false, event: Event::default(), data }
+    }
+
     /// The events that `chunk` completes.
     pub fn feed(&mut self, chunk: &[u8]) -> Result<Vec<Event>, Failure> {
         let mut events = Vec::new();
@@ -26,36 +32,40 @@ impl Parser {
             if std::mem::replace(&mut self.after_carriage_return, piece.ends_with(b"\r")) && piece == b"\n" {
                 continue;
             }
-            self.line.extend_from_slice(piece);
-            if self.line.len() + self.event.data.as_ref().map_or(0, Vec::len) > MESSAGE_LIMIT {
-                return Err(Failure::too_large());
-            }
-            if self.line.pop_if(|last| matches!(last, b'\r' | b'\n')).is_some() {
-                events.extend(self.end_line());
+            let ended = piece.strip_suffix(b"\r").or(piece.strip_suffix(b"\n"));
+            self.line.extend(ended.unwrap_or(piece))?;
+            if ended.is_some() {
+                events.extend(self.end_line()?);
             }
         }
         Ok(events)
     }
 
-    fn end_line(&mut self) -> Option<Event> {
-        let line = std::mem::take(&mut self.line);
+    fn end_line(&mut self) -> Result<Option<Event>, Failure> {
+        let line = self.line.take();
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
         if line.is_empty() {
-            return Some(std::mem::take(&mut self.event)).filter(|event| *event != Event::default());
+            let event = std::mem::take(&mut self.event);
+            let event = Event { data: event.data.map(|_| self.data.take()), ..event };
+            return Ok(Some(event).filter(|event| *event != Event::default()));
         }
         let mut halves = line.splitn(2, |byte| *byte == b':');
-        let (field, value) = (halves.next()?, halves.next().unwrap_or_default());
+        let (field, value) = (halves.next().unwrap_or_default(), halves.next().unwrap_or_default());
         let value = value.strip_prefix(b" ").unwrap_or(value);
         let text = || String::from_utf8_lossy(value).into_owned();
-        match (field, &mut self.event.data) {
-            (b"data", Some(data)) => data.extend([b"\n", value].concat()),
-            (b"data", data) => *data = Some(value.to_vec()),
-            (b"event", _) => self.event.kind = text(),
-            (b"id", _) => self.event.id = Some(text()),
-            (b"retry", _) => self.event.retry_ms = text().parse().ok(),
+        match field {
+            b"data" => {
+                if self.event.data.replace(Vec::new()).is_some() {
+                    self.data.extend(b"\n")?;
+                }
+                self.data.extend(value)?;
+            }
+            b"event" => self.event.kind = text(),
+            b"id" => self.event.id = Some(text()),
+            b"retry" => self.event.retry_ms = text().parse().ok(),
             _ => {}
         }
-        None
+        Ok(None)
     }
 }
 
@@ -71,7 +81,7 @@ mod tests {
             Event { kind: "message".into(), retry_ms: Some(50), data: Some(b"{\n}".into()), id: None },
         ];
         for size in 1..=stream.len() {
-            let mut parser = Parser::default();
+            let mut parser = Parser::new(&Allowance::default());
             let events: Vec<_> = stream.chunks(size).flat_map(|chunk| parser.feed(chunk).unwrap()).collect();
             assert_eq!(events, expected, "in chunks of {size}");
         }

@@ -9,21 +9,19 @@ use std::{
 };
 
 use bytes::Bytes;
-use futures_util::StreamExt;
 use process_wrap::tokio::ChildWrapper;
 use tokio::{
-    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
     process::{ChildStderr, ChildStdin, ChildStdout},
     sync::mpsc,
     time::{sleep, timeout},
 };
 use tokio_util::{
-    codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead},
     sync::{CancellationToken, DropGuard},
     task::AbortOnDropHandle,
 };
 
-use super::{Direction, Failure, Frame, JANITORS, Launch, MESSAGE_LIMIT, Receiver, SHUTDOWN, lines::Assembler};
+use super::{Direction, Failure, Frame, JANITORS, Launch, Receiver, SHUTDOWN, lines::Assembler};
 use crate::{platform, text::clipped};
 
 /// How long a server gets to exit after its input closes, and again after SIGTERM.
@@ -31,7 +29,8 @@ const EXIT_GRACE: Duration = Duration::from_millis(500);
 /// Long enough for a waiting server to read the first part of a split message by itself.
 const SPLIT_PAUSE: Duration = Duration::from_millis(15);
 const STDERR_LINES_KEPT: usize = 12;
-const STDERR_LINE_LIMIT: u64 = 64 << 10;
+/// A longer line of stderr is cut into several.
+const PIECE: usize = 64 << 10;
 
 type Tail = Arc<Mutex<VecDeque<String>>>;
 
@@ -100,26 +99,28 @@ async fn write(mut stdin: ChildStdin, mut queue: mpsc::UnboundedReceiver<Vec<Byt
 
 /// Reads until stdout ends, or holds something past a limit.
 async fn read_stdout(stdout: ChildStdout, receiver: Arc<dyn Receiver>) -> Result<(), Failure> {
-    let codec = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), MESSAGE_LIMIT);
-    let mut lines = FramedRead::with_capacity(stdout, codec, 64 << 10);
-    let mut assembler = Assembler::default();
-    while let Some(line) = lines.next().await {
-        match line {
-            Ok(line) => assembler.push(line)?.into_iter().for_each(|frame| receiver.receive(frame)),
-            Err(AnyDelimiterCodecError::MaxChunkLengthExceeded) => return Err(Failure::too_large()),
-            Err(AnyDelimiterCodecError::Io(_)) => break,
-        }
+    let mut stdout = BufReader::with_capacity(PIECE, stdout);
+    let (mut assembler, mut piece) = (Assembler::new(receiver.allowance()), Vec::new());
+    while read_piece(&mut stdout, &mut piece).await {
+        assembler.push(&piece)?.into_iter().for_each(|frame| receiver.receive(frame));
     }
     assembler.finish()?.into_iter().for_each(|frame| receiver.receive(frame));
     Ok(())
 }
 
+/// Reads the next line into `piece`, or as much of it as a piece holds. Tells whether there was any.
+async fn read_piece(pipe: &mut BufReader<impl AsyncRead + Unpin>, piece: &mut Vec<u8>) -> bool {
+    piece.clear();
+    // A flood of short lines is read from the buffer, and would otherwise keep timers and signals waiting.
+    tokio::task::consume_budget().await;
+    pipe.take(PIECE as u64).read_until(b'\n', piece).await.is_ok_and(|read| read > 0)
+}
+
 async fn read_stderr(stderr: ChildStderr, receiver: Arc<dyn Receiver>, tail: Tail) {
     let mut stderr = BufReader::new(stderr);
     let mut line = Vec::new();
-    while (&mut stderr).take(STDERR_LINE_LIMIT).read_until(b'\n', &mut line).await.is_ok_and(|read| read > 0) {
+    while read_piece(&mut stderr, &mut line).await {
         let frame = Frame::new(Direction::Stderr, Bytes::copy_from_slice(line.trim_ascii_end()), None);
-        line.clear();
         {
             let mut tail = tail.lock().expect("no holder panics");
             tail.push_back(clipped(&frame.text(), 400));

@@ -16,12 +16,16 @@ use crate::{
 };
 
 /// The items of a list by their names, whatever their order.
-pub fn by_key(section: Section, items: &[Value]) -> BTreeMap<&str, &Value> {
-    items.iter().filter_map(|item| Some((section.key_of(item)?, item))).collect()
+fn by_key<'a>(section: Section, items: impl IntoIterator<Item = &'a Value>) -> BTreeMap<&'a str, &'a Value> {
+    items.into_iter().filter_map(|item| Some((section.key_of(item)?, item))).collect()
 }
 
 /// The first way in which `later` differs from `earlier`, if it does.
-pub fn difference(section: Section, earlier: &[Value], later: &[Value]) -> Option<String> {
+pub fn difference<'a>(
+    section: Section,
+    earlier: impl IntoIterator<Item = &'a Value>,
+    later: impl IntoIterator<Item = &'a Value>,
+) -> Option<String> {
     let (earlier, later) = (by_key(section, earlier), by_key(section, later));
     let changed = earlier.iter().find(|(key, item)| later.get(*key) != Some(item));
     let changed = changed.map(|(key, _)| (key, if later.contains_key(key) { "has changed" } else { "is gone" }));
@@ -39,8 +43,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     for listing in run.listings() {
         judge_capability(run, listing, verdicts);
         judge_pages(run, listing, verdicts);
-        if listing.stop.is_none() && (run.declares(listing.section.spelling().capability) || !listing.items.is_empty())
-        {
+        if listing.stop.is_none() && (run.declares(listing.section.spelling().capability) || listing.count > 0) {
             working.push(listing);
         }
     }
@@ -62,7 +65,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
             code::INVALID_PARAMS,
             &format!("{method} with a made-up cursor"),
         );
-        if again.stop.is_some() || difference(section, &listing.items, &again.items).is_some() {
+        if again.stop.is_some() || difference(section, listing.items(), again.items()).is_some() {
             continue;
         }
         run.watching.borrow_mut().steady.push(section);
@@ -78,10 +81,10 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
 
 /// Tells whether two listings of the same items have them in the same order.
 pub fn judge_order(first: &Listing, again: &Listing, verdicts: &mut Verdicts) -> bool {
-    let moved = first.items.iter().zip(&again.items).position(|(one, other)| one != other);
-    if first.section == Section::Tools && first.items.len() > 1 {
-        let finding = moved.map(|index| {
-            let (was, is) = (excerpt(&first.items[index]["name"]), excerpt(&again.items[index]["name"]));
+    let moved = first.items().zip(again.items()).enumerate().find(|(_, (one, other))| one != other);
+    if first.section == Section::Tools && first.count > 1 {
+        let finding = moved.map(|(index, (was, is))| {
+            let (was, is) = (excerpt(&was["name"]), excerpt(&is["name"]));
             Finding::of(&again.pages[0], format!("Place {} of the list held {was} first, and {is} later.", index + 1))
                 .rerun_by_check()
         });
@@ -102,13 +105,13 @@ fn judge_capability(run: &Run, listing: &Listing, verdicts: &mut Verdicts) {
             let about = format!("The server declares {}, but {}", spelling.capability, spelling.method);
             verdicts.expect(&answered, first, first.result().is_some(), &about, "a result");
         }
-    } else if listing.items.is_empty() {
+    } else if listing.count == 0 {
         verdicts.skip(&answered, format!("the server does not declare {}", spelling.capability));
         verdicts.expect_or(&declared, first, true, Finding::default);
         let about = format!("{}, which the server does not declare,", spelling.method);
         verdicts.expect_error("capabilities/unadvertised-method", first, code::METHOD_NOT_FOUND, &about);
     } else {
-        let found = counted(listing.items.len(), spelling.noun);
+        let found = counted(listing.count, spelling.noun);
         verdicts.fail(
             &declared,
             Finding::of(first, format!("The server lists {found}, but does not declare `{}`.", spelling.capability)),

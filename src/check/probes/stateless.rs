@@ -111,7 +111,7 @@ async fn judge_second_connection(run: &Run<'_>, verdicts: &mut Verdicts) -> Resu
 
 /// Lists may change with time, so a difference counts only if the first connection has not seen it too.
 async fn compare_lists(run: &Run<'_>, second: &Session, verdicts: &mut Verdicts) {
-    for listing in run.listings().iter().filter(|listing| listing.stop.is_none() && !listing.items.is_empty()) {
+    for listing in run.listings().iter().filter(|listing| listing.stop.is_none() && listing.count > 0) {
         let (section, spelling) = (listing.section, listing.section.spelling());
         if let Some(page) = listing.pages.get(1) {
             let exchange = second
@@ -123,7 +123,7 @@ async fn compare_lists(run: &Run<'_>, second: &Session, verdicts: &mut Verdicts)
         }
         let mut other = second.listing(section).await;
         let may_change = section != Section::Resources && run.declares(&format!("{}/listChanged", spelling.capability));
-        if may_change && difference(section, &listing.items, &other.items).is_some() {
+        if may_change && difference(section, listing.items(), other.items()).is_some() {
             run.let_age().await;
             other = second.listing(section).await;
         }
@@ -131,12 +131,12 @@ async fn compare_lists(run: &Run<'_>, second: &Session, verdicts: &mut Verdicts)
             continue;
         }
         let check = format!("{}/list-connection-independent", spelling.capability);
-        match difference(section, &listing.items, &other.items) {
+        match difference(section, listing.items(), other.items()) {
             None => verdicts.pass(&check),
             // Each process may have resources of its own, named by its start time or its id.
             Some(change)
                 if section != Section::Resources
-                    && difference(section, &listing.items, &run.list(section).await.items).is_none() =>
+                    && difference(section, listing.items(), run.list(section).await.items()).is_none() =>
             {
                 verdicts.fail(
                     &check,

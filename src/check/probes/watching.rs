@@ -176,7 +176,7 @@ async fn judge_change(run: &Run<'_>, later: &Listing, is_listening: bool, verdic
     let capability = section.spelling().capability;
     let (independent, sent) =
         (format!("{capability}/list-connection-independent"), format!("{capability}/list-changed-sent"));
-    let Some(change) = difference(section, &first.items, &later.items) else {
+    let Some(change) = difference(section, first.items(), later.items()) else {
         judge_order(first, later, verdicts);
         [&independent, "catalog/unchanged-by-calls"].into_iter().for_each(|check| verdicts.pass(check));
         return verdicts.skip(&sent, "the list did not change");
@@ -209,7 +209,7 @@ async fn judge_change(run: &Run<'_>, later: &Listing, is_listening: bool, verdic
         Err(_) => None,
     };
     let is_own_process = run.session().stdio().is_some();
-    match fresh.map(|fresh| difference(section, &first.items, &fresh).is_none()) {
+    match fresh.map(|fresh| difference(section, first.items(), &fresh).is_none()) {
         Some(true) if !(is_own_process && is_announced && is_volatile) => {
             verdicts.fail(&independent, finding(", though a new connection still gets the first list."));
         }

@@ -154,7 +154,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
         let transcript = connection.transcript();
         if transcript.left_out > 0 {
             let note = format!(
-                "The transcript was full, so the last {} went unjudged.",
+                "The server sent more than the transcript holds, so {} went unjudged.",
                 counted(transcript.left_out, "message")
             );
             run.coverage.borrow_mut().notes.push(note);
