@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     catalog::Section,
-    drift::{Snapshot, Unreadable, compare_aside},
+    drift::{Snapshot, compare_aside, replaceable},
     files,
     report::changes,
     text::{counted, visible},
@@ -43,7 +43,7 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
     let nameless = || Error::Usage("this target has no name, so say where its snapshot goes: -o FILE".into());
     let path = args.output.or_else(|| target.snapshot_path()).ok_or_else(nameless)?;
     let to_stdout = path == Path::new("-");
-    let previous = if to_stdout { None } else { previous(&path)? };
+    let previous = if to_stdout { None } else { replaceable(&path).map_err(|why| Error::in_file(&path, why))? };
 
     let mut recorded = previous.as_ref().map(|previous| previous.recorded.clone()).unwrap_or_default();
     recorded.client_capabilities = args.client_capabilities.map(Value::Object).or(recorded.client_capabilities);
@@ -76,18 +76,4 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
     let (verb, path) = (if is_same { "Kept" } else { "Wrote" }, visible(&path.to_string_lossy()));
     note(format_args!("{verb} {path}: {}.", counts.join(", ")));
     Ok(Outcome::Done)
-}
-
-/// The snapshot that is about to be replaced. Any other content is the user's, and an error.
-fn previous(path: &Path) -> Result<Option<Snapshot>, Error> {
-    if !path.metadata().is_ok_and(|file| file.is_dir() || file.is_file() && file.len() > 0) {
-        return Ok(None);
-    }
-    let why = match Snapshot::load(path) {
-        Ok(snapshot) if snapshot.is_snapshot() => return Ok(Some(snapshot)),
-        Ok(_) => "it is a saved list".into(),
-        Err(why @ (Unreadable::File(_) | Unreadable::Newer(_))) => return Err(Error::in_file(path, why)),
-        Err(why) => why.to_string(),
-    };
-    Err(Error::in_file(path, format_args!("only a snapshot is replaced, and {why}. Remove it, or choose another file")))
 }

@@ -38,6 +38,20 @@ pub fn ignored(given: &[String], target: Option<&Target>) -> Result<Vec<String>,
     Ok([given, &target.settings.ignore].concat())
 }
 
+/// The snapshot that is about to be replaced. Any other content is the user's, and an error.
+pub fn replaceable(path: &Path) -> Result<Option<Snapshot>, String> {
+    if !path.metadata().is_ok_and(|file| file.is_dir() || file.is_file() && file.len() > 0) {
+        return Ok(None);
+    }
+    let why = match Snapshot::load(path) {
+        Ok(snapshot) if snapshot.is_snapshot() => return Ok(Some(snapshot)),
+        Ok(_) => "it is a saved list".into(),
+        Err(why @ (Unreadable::File(_) | Unreadable::Newer(_))) => return Err(why.to_string()),
+        Err(why) => why.to_string(),
+    };
+    Err(format!("only a snapshot is replaced, and {why}. Remove it, or choose another file"))
+}
+
 impl Unreadable {
     /// With the line at fault, where there is one. A pipe cannot be read again to quote it.
     pub fn in_file(&self, path: &Path) -> ConfigError {

@@ -15,7 +15,7 @@ mod tidy;
 pub mod watch;
 mod wording;
 
-pub use approval::{approved, ignored};
+pub use approval::{approved, ignored, replaceable};
 pub use change::{Change, Severity, tally};
 pub use compare::compare;
 pub use ignore::check_pattern;

@@ -70,6 +70,11 @@ pub fn render(target: &Target, runs: &[RunReport], verbose: bool) -> String {
     out + &render_summary(target, runs, &entries)
 }
 
+/// The last part of `render`, by itself.
+pub fn summary(target: &Target, runs: &[RunReport]) -> String {
+    render_summary(target, runs, &entries(runs))
+}
+
 fn subjects_of(entry: &Entry) -> String {
     let named: Vec<_> = entry.subjects.keys().flatten().collect();
     match named.len() {

@@ -1,6 +1,10 @@
 //! What follows a cancellation, from either side.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use super::Traffic;
 use crate::{
@@ -16,11 +20,22 @@ use crate::{
 /// How long after a server has read a cancellation its work may take to stop.
 const WINDING_DOWN: Duration = Duration::from_millis(250);
 
-pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
+#[derive(Default)]
+pub struct Memory {
+    /// The ids of the requests that the server may cancel: subscriptions, or in the legacy era its own.
+    cancellable: HashSet<String>,
+}
+
+pub fn judge(traffic: &Traffic, memory: &mut Memory, verdicts: &mut Verdicts) {
+    let Memory { cancellable } = memory;
     let mut open: HashMap<String, &Arc<Frame>> = HashMap::new();
-    let mut questions = Vec::new();
     for (frame, message) in traffic.messages() {
         let cancelled = message["params"].get("requestId").filter(|_| message["method"] == "notifications/cancelled");
+        let is_cancellable = match traffic.revision.is_modern() {
+            true => frame.method() == Some("subscriptions/listen"),
+            false => frame.direction == Direction::Received && frame.method().is_some(),
+        };
+        cancellable.extend(message.get("id").filter(|_| is_cancellable).map(ToString::to_string));
         match (frame.direction, cancelled) {
             (Direction::Sent, Some(id)) => {
                 if let Some(call) = open.get(&id.to_string()).filter(|request| request.method() == Some("tools/call")) {
@@ -29,19 +44,12 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
             }
             (Direction::Sent, None) if frame.method().is_some() => drop(open.insert(message["id"].to_string(), frame)),
             (Direction::Received, Some(id)) => {
-                let is_subscription =
-                    |sent: &Arc<Frame>| sent.method() == Some("subscriptions/listen") && sent.message()["id"] == *id;
-                let is_own = if traffic.revision.is_modern() {
-                    traffic.frames.iter().any(is_subscription)
-                } else {
-                    questions.contains(&id)
-                };
+                let is_own = cancellable.contains(&id.to_string());
                 verdicts.require("cancel/server-sent-target", is_own, frame, || {
                     format!("The server cancelled the request {}, which is not its to cancel.", excerpt(id))
                 });
             }
-            (Direction::Received, None) if frame.method().is_some() => questions.extend(message.get("id")),
-            (Direction::Received, None) => drop(open.remove(&message["id"].to_string())),
+            (Direction::Received, None) if frame.method().is_none() => drop(open.remove(&message["id"].to_string())),
             _ => {}
         }
     }

@@ -3,6 +3,7 @@
 mod cancellation;
 mod errors;
 mod http;
+mod live;
 mod messages;
 mod notices;
 mod pairing;
@@ -13,6 +14,7 @@ mod wording;
 
 use std::{sync::Arc, time::Duration};
 
+pub use live::{Live, Mark};
 use serde_json::Value;
 
 use super::{
@@ -40,18 +42,33 @@ pub struct Traffic<'a> {
     pub is_dual_era: bool,
 }
 
+/// What the judges remember of earlier frames, so that they can be given a connection's frames in parts.
+#[derive(Default)]
+struct Memory {
+    pairing: pairing::Memory,
+    notices: notices::Memory,
+    progress: progress::Memory,
+    cancellation: cancellation::Memory,
+    questions: questions::Memory,
+    subscriptions: subscriptions::Memory,
+}
+
 impl Traffic<'_> {
     pub fn judge(&self, verdicts: &mut Verdicts) {
+        self.judge_messages(&mut Memory::default(), verdicts);
+        http::judge(self, verdicts);
+    }
+
+    fn judge_messages(&self, memory: &mut Memory, verdicts: &mut Verdicts) {
         messages::judge(self, verdicts);
-        pairing::judge(self, verdicts);
+        pairing::judge(self, &mut memory.pairing, verdicts);
         errors::judge(self, verdicts);
         wording::judge(self, verdicts);
-        notices::judge(self, verdicts);
-        progress::judge(self, verdicts);
-        cancellation::judge(self, verdicts);
-        questions::judge(self, verdicts);
-        subscriptions::judge(self, verdicts);
-        http::judge(self, verdicts);
+        notices::judge(self, &mut memory.notices, verdicts);
+        progress::judge(self, &mut memory.progress, verdicts);
+        cancellation::judge(self, &mut memory.cancellation, verdicts);
+        questions::judge(self, &mut memory.questions, verdicts);
+        subscriptions::judge(self, &mut memory.subscriptions, verdicts);
     }
 
     /// Whether `sent` was a guess at the era that turned out wrong.

@@ -22,38 +22,43 @@ fn asked_level(request: &Frame) -> &Value {
     &request.params()["_meta"][meta::LOG_LEVEL]
 }
 
-pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
-    let mut session_threshold = None;
-    // Open modern requests that asked for logs.
-    let mut asking: Vec<&Arc<Frame>> = Vec::new();
-    let mut subscribed: Vec<&str> = Vec::new();
+#[derive(Default)]
+pub struct Memory {
+    session_threshold: Option<usize>,
+    /// Open modern requests that asked for logs.
+    asking: Vec<Arc<Frame>>,
+    subscribed: Vec<String>,
+}
+
+pub fn judge(traffic: &Traffic, memory: &mut Memory, verdicts: &mut Verdicts) {
+    let Memory { session_threshold, asking, subscribed } = memory;
     for (frame, message) in traffic.messages() {
         let (method, params) = (message["method"].as_str().unwrap_or_default(), &message["params"]);
         if frame.direction == Direction::Sent {
-            asking.extend((!asked_level(frame).is_null()).then_some(frame));
-            subscribed.extend(params["uri"].as_str().filter(|_| method == "resources/subscribe"));
+            asking.extend((!asked_level(frame).is_null()).then(|| frame.clone()));
+            subscribed.extend(params["uri"].as_str().filter(|_| method == "resources/subscribe").map(String::from));
             subscribed.extend(
                 params["notifications"]["resourceSubscriptions"]
                     .as_array()
                     .into_iter()
                     .flatten()
-                    .filter_map(Value::as_str),
+                    .filter_map(|uri| uri.as_str().map(String::from)),
             );
             // While a new level is on its way, either may be in force.
-            session_threshold = session_threshold.filter(|_| method != "logging/setLevel");
+            *session_threshold = session_threshold.filter(|_| method != "logging/setLevel");
         } else if let Some(sent) = &frame.answers {
             asking.retain(|open| !Arc::ptr_eq(open, sent));
             if sent.method() == Some("logging/setLevel") && message.get("result").is_some() {
-                session_threshold = severity(&sent.params()["level"]);
+                *session_threshold = severity(&sent.params()["level"]);
             }
         } else if method == "notifications/message" {
             verdicts.require("logging/capability-declared", traffic.declares("logging"), frame, || {
                 "The server sent a log message, but does not declare `logging`.".into()
             });
             let threshold = if traffic.revision.is_modern() {
-                judge_modern_log(frame, &asking, verdicts)
+                judge_modern_log(frame, asking, verdicts)
             } else {
-                session_threshold
+                *session_threshold
             };
             if let Some((threshold, level)) = threshold.zip(severity(&params["level"])) {
                 verdicts.require("logging/threshold-honoured", level >= threshold, frame, || {
@@ -99,7 +104,7 @@ impl<'a> Change<'a> {
 }
 
 /// Gives the lowest level that the request or requests behind this log asked for.
-fn judge_modern_log(frame: &Frame, asking: &[&Arc<Frame>], verdicts: &mut Verdicts) -> Option<usize> {
+fn judge_modern_log(frame: &Frame, asking: &[Arc<Frame>], verdicts: &mut Verdicts) -> Option<usize> {
     let is_on_subscription = frame.carrier.as_ref().is_some_and(|sent| sent.method() == Some("subscriptions/listen"))
         || frame.params()["_meta"].get(meta::SUBSCRIPTION).is_some();
     verdicts.require("logging/own-stream-only", !is_on_subscription, frame, || {

@@ -15,15 +15,20 @@ pub fn is_same_value(a: &Value, b: &Value) -> bool {
     a == b || (a.is_number() && a.as_f64() == b.as_f64())
 }
 
-pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
-    // Faulty messages that may yet get an error without an id, however late.
-    let mut owed = 0_usize;
-    // Theirs are the ids of batches too, whose responses may come one by one.
-    let mut faulty_ids = HashSet::new();
+#[derive(Default)]
+pub struct Memory {
+    /// Faulty messages that may yet get an error without an id, however late.
+    owed: usize,
+    /// Theirs are the ids of batches too, whose responses may come one by one.
+    faulty_ids: HashSet<String>,
+}
+
+pub fn judge(traffic: &Traffic, memory: &mut Memory, verdicts: &mut Verdicts) {
+    let Memory { owed, faulty_ids } = memory;
     for (frame, message) in traffic.messages() {
         if frame.direction == Direction::Sent {
             if frame.intent == Intent::Faulty {
-                owed += 1;
+                *owed += 1;
                 faulty_ids.insert(message["id"].to_string());
             }
             continue;
@@ -33,7 +38,7 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
         let id = &message["id"];
         match &frame.answers {
             Some(sent) if sent.intent == Intent::Faulty => {
-                owed = owed.saturating_sub(1);
+                *owed = owed.saturating_sub(1);
                 // A late reply may belong to an earlier message than the one that took it.
                 let is_echo = faulty_ids.contains(&id.to_string());
                 verdicts.require("jsonrpc/unreadable-id", id.is_null() || is_echo, frame, || {
@@ -43,7 +48,7 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
             Some(sent) => judge_answer(frame, id, sent, verdicts),
             None if frame.carrier.as_ref().is_some_and(|carrier| carrier.bytes.is_empty()) => {}
             None if !id.is_null() && faulty_ids.contains(&id.to_string()) => {}
-            None if id.is_null() && message.get("error").is_some() && owed > 0 => owed -= 1,
+            None if id.is_null() && message.get("error").is_some() && *owed > 0 => *owed -= 1,
             None => verdicts.require("jsonrpc/no-stray-response", false, frame, || {
                 format!("A response with the id {} answers no open request.", excerpt(id))
             }),

@@ -10,12 +10,12 @@ use crate::{
     wire::{Direction, Frame},
 };
 
-struct Operation<'a> {
-    request: &'a Arc<Frame>,
+struct Operation {
+    request: Arc<Frame>,
     /// The last value on the request's own stream. Order means nothing across streams.
     last: Option<f64>,
     /// The sent frame whose stream first carried each value.
-    carriers: HashMap<Option<u64>, &'a Arc<Frame>>,
+    carriers: HashMap<Option<u64>, Arc<Frame>>,
     is_over: bool,
 }
 
@@ -24,12 +24,18 @@ fn token_of(request: &Frame) -> Option<String> {
     Some(request.params()["_meta"].get(meta::PROGRESS_TOKEN)?.to_string())
 }
 
-pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
-    let mut operations: HashMap<String, Operation> = HashMap::new();
+#[derive(Default)]
+pub struct Memory {
+    /// By token.
+    operations: HashMap<String, Operation>,
+}
+
+pub fn judge(traffic: &Traffic, memory: &mut Memory, verdicts: &mut Verdicts) {
+    let Memory { operations } = memory;
     for (frame, message) in traffic.messages() {
         if frame.direction == Direction::Sent {
             operations.extend(token_of(frame).map(|token| {
-                (token, Operation { request: frame, last: None, carriers: HashMap::new(), is_over: false })
+                (token, Operation { request: frame.clone(), last: None, carriers: HashMap::new(), is_over: false })
             }));
         } else if let Some(operation) =
             frame.answers.as_deref().and_then(token_of).and_then(|token| operations.get_mut(&token))
@@ -49,14 +55,14 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
     }
 }
 
-fn judge_step<'a>(
+fn judge_step(
     traffic: &Traffic,
-    operation: &mut Operation<'a>,
-    frame: &'a Frame,
+    operation: &mut Operation,
+    frame: &Frame,
     progress: Option<f64>,
     verdicts: &mut Verdicts,
 ) {
-    let request = operation.request;
+    let request = &operation.request;
     let mut require = |check: &str, holds: bool, message: &str| {
         let subject = mirror::subject_of(request.message());
         if holds || verdicts.has_finding(check, subject) {
@@ -70,7 +76,8 @@ fn judge_step<'a>(
         if carrier.resumes_stream() {
             return;
         }
-        let is_copy = !Arc::ptr_eq(operation.carriers.entry(progress.map(f64::to_bits)).or_insert(carrier), carrier);
+        let is_copy =
+            !Arc::ptr_eq(operation.carriers.entry(progress.map(f64::to_bits)).or_insert(carrier.clone()), carrier);
         require("http/no-broadcast", !is_copy, "The same progress came on two streams.");
         if is_copy {
             return;

@@ -12,20 +12,26 @@ use crate::{
     wire::{Direction, Frame},
 };
 
-pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
-    let (mut ids, mut elicitations) = (HashSet::new(), HashSet::new());
-    let mut is_initialized = false;
+#[derive(Default)]
+pub struct Memory {
+    ids: HashSet<String>,
+    elicitations: HashSet<String>,
+    is_initialized: bool,
+}
+
+pub fn judge(traffic: &Traffic, memory: &mut Memory, verdicts: &mut Verdicts) {
+    let Memory { ids, elicitations, is_initialized } = memory;
     for (frame, message) in traffic.messages() {
         let (method, params) = (message["method"].as_str().unwrap_or_default(), &message["params"]);
         if frame.direction == Direction::Sent {
-            is_initialized |= method == "notifications/initialized";
+            *is_initialized |= method == "notifications/initialized";
             continue;
         }
         let is_request =
             message["method"].is_string() && !message["id"].is_null() && !method.starts_with("notifications/");
         let sent = || format!("The server sent a request of its own, {}", excerpt(method));
         verdicts.require("stateless/no-server-requests", !is_request, frame, || format!("{}.", sent()));
-        if !is_initialized {
+        if !*is_initialized {
             verdicts.require("lifecycle/quiet-until-initialized", !is_request || method == "ping", frame, || {
                 format!("{}, before notifications/initialized.", sent())
             });

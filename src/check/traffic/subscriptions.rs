@@ -29,17 +29,22 @@ fn is_answered(traffic: &Traffic, id: &Value, moment: &Frame) -> bool {
     earlier.any(|frame| frame.answers.as_ref().is_some_and(|sent| sent.message()["id"] == *id))
 }
 
-pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
-    let mut listens: Vec<&Arc<Frame>> = Vec::new();
+#[derive(Default)]
+pub struct Memory {
+    listens: Vec<Arc<Frame>>,
+}
+
+pub fn judge(traffic: &Traffic, memory: &mut Memory, verdicts: &mut Verdicts) {
+    let Memory { listens } = memory;
     let (mut acknowledged, mut ended) = (Vec::new(), Vec::new());
     for (frame, message) in traffic.messages().filter(|_| traffic.revision.is_modern()) {
         let method = message["method"].as_str().unwrap_or_default();
         if frame.direction == Direction::Sent {
-            listens.extend((method == "subscriptions/listen").then_some(frame));
+            listens.extend((method == "subscriptions/listen").then(|| frame.clone()));
             // Once the client has cancelled, the ending is no longer the server's.
             let id = &message["params"]["requestId"];
             if method == "notifications/cancelled" && !ended.contains(&id) && !is_answered(traffic, id, frame) {
-                acknowledged.retain(|listen: &&Arc<Frame>| listen.message()["id"] != *id);
+                acknowledged.retain(|listen: &Arc<Frame>| listen.message()["id"] != *id);
             }
             continue;
         }
@@ -75,12 +80,12 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
                 },
             );
         }
-        acknowledged.extend(listen.filter(|_| is_acknowledgement).copied());
+        acknowledged.extend(listen.filter(|_| is_acknowledgement).cloned());
         if message.get("result").is_some() || method == "notifications/cancelled" {
             ended.push(message.get("id").unwrap_or(&message["params"]["requestId"]));
         }
     }
-    for listen in acknowledged {
+    for listen in &acknowledged {
         let is_orderly = ended.contains(&&listen.message()["id"]);
         let has_error =
             traffic.frames.iter().any(|frame| frame.answers.as_ref().is_some_and(|sent| Arc::ptr_eq(sent, listen)));

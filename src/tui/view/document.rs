@@ -100,6 +100,11 @@ impl Document {
         }
     }
 
+    /// A short label, and words beside it.
+    pub fn fact(&mut self, label: &str, words: &str) {
+        self.line(&[(Tone::Faint, &format!("{label:6}")), (Tone::Plain, words)]);
+    }
+
     /// A heading, and under it whatever `fill` adds, indented and foldable.
     pub fn section(&mut self, heading: &[(Tone, &str)], fill: impl FnOnce(&mut Self)) {
         self.line(heading);

@@ -1,0 +1,155 @@
+//! The Checks tab: runs the suites on connections of their own, and shows the results as they come.
+
+mod entries;
+mod run;
+
+use ratatui::{
+    Frame,
+    layout::Rect,
+    text::{Line, Span},
+};
+
+use self::run::{News, Results};
+use super::{
+    kit::{Context, Help, Inbox, Input, Keymap, List, Motion, Pane, Task, hint, layout, theme},
+    view::{Document, Split, Tone, Viewer},
+};
+use crate::check::{outcome::Status, suite::Level};
+
+const INVITATION: &str = "Press Enter to check this server against the specification.\n\n\
+    The checks open connections of their own and send malformed messages on them. They call only tools that are \
+    marked read-only, or that the configuration allows.";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Start,
+    Again,
+    Stop,
+}
+
+const KEYS: Keymap<Action> =
+    Keymap::new("Checks", &[hint("enter r", Action::Start, "run the checks"), hint("x", Action::Stop, "stop")]);
+const AGAIN_KEYS: Keymap<Action> = Keymap::new("Checks", &[hint("r", Action::Again, "run again")]);
+
+/// The sign and the tone of a finding at this level.
+pub fn look_of_level(level: Level) -> (&'static str, Tone) {
+    match level {
+        Level::Must => ("✗", Tone::Bad),
+        Level::Should => ("!", Tone::Caution),
+        Level::Advice => ("·", Tone::Plain),
+    }
+}
+
+/// The list's first item is the summary, and the entries follow it.
+#[derive(Default)]
+pub struct Checks {
+    split: Split,
+    /// None before the first run.
+    results: Option<Results>,
+    running: Option<(Task<()>, Inbox<News>)>,
+    /// The item in the viewer.
+    shown: Option<usize>,
+}
+
+impl Checks {
+    fn applies(&self, action: Action) -> bool {
+        match action {
+            Action::Start => self.results.is_none(),
+            Action::Again => self.results.is_some() && self.running.is_none(),
+            Action::Stop => self.running.is_some(),
+        }
+    }
+
+    fn start(&mut self, cx: &Context) {
+        let ((post, inbox), target, options) = (cx.channel(), cx.target.clone(), cx.options.clone());
+        self.running = Some((cx.compute(async move || run::check(&target, options, &post).await), inbox));
+        self.split = Split::of(List::default());
+        self.take(Results::of_words(Tone::Plain, "Connecting…", ""), vec![String::new()]);
+    }
+
+    fn take(&mut self, results: Results, texts: Vec<String>) {
+        let was_at_summary = self.split.list.selected() == Some(0);
+        self.split.list.set(texts);
+        if was_at_summary {
+            self.split.list.go(Motion::First);
+        }
+        // What is being read stays as it is.
+        self.shown = self.split.list.selected().filter(|index| self.split.is_reading && *index > 0);
+        self.results = Some(results);
+    }
+
+    fn show_selected(&mut self) {
+        let selected = self.split.list.selected();
+        let Some(results) = self.results.as_ref().filter(|_| selected != self.shown) else { return };
+        self.shown = selected;
+        self.split.viewer = match selected.map(|index| index.checked_sub(1)) {
+            None => Viewer::default(),
+            Some(None) => {
+                let mut document = Document::default();
+                document.report(&results.summary);
+                Viewer::new(document)
+            }
+            Some(Some(index)) => results.entries[index].viewer(),
+        };
+    }
+}
+
+impl Pane for Checks {
+    fn handle(&mut self, input: &Input, cx: &mut Context) -> bool {
+        if self.results.is_some() && self.split.handle(input, cx) {
+            return true;
+        }
+        match [KEYS, AGAIN_KEYS].iter().filter_map(|keys| keys.action(input)).find(|action| self.applies(*action)) {
+            Some(Action::Start | Action::Again) => self.start(cx),
+            Some(Action::Stop) => {
+                (self.running, self.shown) = (None, None);
+                if let Some(results) = &mut self.results {
+                    let stopped =
+                        Results::of_words(Tone::Caution, "Stopped", "The run was stopped. Its results are partial.");
+                    *results = Results { entries: std::mem::take(&mut results.entries), ..stopped };
+                }
+            }
+            None => return false,
+        }
+        true
+    }
+
+    fn update(&mut self, cx: &mut Context) {
+        let latest = self.running.as_mut().and_then(|(_, inbox)| std::iter::from_fn(|| inbox.take()).last());
+        if let Some(News { results, texts, is_last }) = latest {
+            self.take(results, texts);
+            self.running.take_if(|_| is_last);
+        }
+        self.show_selected();
+        self.split.viewer.update(cx);
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, cx: &Context) {
+        let Some(results) = &self.results else {
+            let inside = layout::panel(frame, area, "Checks", true);
+            return layout::placeholder(frame, inside, INVITATION);
+        };
+        let entry = self.shown.and_then(|index| results.entries.get(index.checked_sub(1)?));
+        let detail = entry.map_or("Summary", |entry| entry.result.id);
+        self.split.draw(frame, area, cx, (["Checks", detail], ""), |index, width| match index.checked_sub(1) {
+            None => Line::styled(&results.headline, results.tone.style().bold()),
+            Some(index) => results.entries[index].line(width),
+        });
+    }
+
+    fn keys(&self, help: &mut Help) {
+        if self.results.is_some() {
+            self.split.keys(help);
+        }
+        [KEYS, AGAIN_KEYS].iter().for_each(|keys| help.add_where(keys, |action| self.applies(action)));
+    }
+
+    fn badge(&self) -> Option<Span<'static>> {
+        let results = self.results.as_ref()?;
+        match results.entries.partition_point(|entry| entry.result.status == Status::Fail) {
+            _ if self.running.is_some() => Some(Span::styled("…", theme::FAINT)),
+            0 => (results.tone == Tone::Good).then(|| Span::styled("✓", theme::GOOD)),
+            failed => Some(Span::styled(format!("✗{failed}"), theme::BAD)),
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! The Drift tab: how the catalog differs from its snapshot, and accepting that.
+
+mod review;
+
+use std::{path::PathBuf, sync::Arc};
+
+use ratatui::{Frame, layout::Rect, text::Span};
+
+use self::review::Review;
+use super::{
+    kit::{Context, Help, Input, Keymap, Pane, Tab, Task, hint, layout, theme},
+    view::{Document, Tone, Viewer},
+};
+use crate::catalog::Catalog;
+
+const NAMELESS: &str = "This server has no configured name, and so no snapshot of its own.\n\n\
+    Press o to choose a file to compare with, or to save its catalog in.";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Accept,
+    Compare,
+    Choose,
+}
+
+const KEYS: Keymap<Action> = Keymap::new(
+    "Drift",
+    &[
+        hint("a", Action::Accept, "accept"),
+        hint("r", Action::Compare, "compare again"),
+        hint("o", Action::Choose, "other file"),
+    ],
+);
+const CONFIRM_KEYS: Keymap<bool> =
+    Keymap::new("Drift", &[hint("y", true, "replace the snapshot"), hint("n esc", false, "keep it")]);
+
+#[derive(Default)]
+pub struct Drift {
+    /// A file in place of the target's own snapshot.
+    chosen: Option<PathBuf>,
+    choosing: Task<String>,
+    /// The inspector's listing when the comparison began. A newer one calls for another.
+    compared: Option<Option<Arc<Catalog>>>,
+    comparing: Task<Result<(Review, Document), String>>,
+    review: Option<Arc<Review>>,
+    viewer: Viewer,
+    is_confirming: bool,
+    accepting: Task<Result<String, String>>,
+    has_path: bool,
+}
+
+impl Drift {
+    fn path(&self, cx: &Context) -> Option<PathBuf> {
+        self.chosen.clone().or_else(|| cx.target.snapshot_path())
+    }
+
+    fn is_outdated(&self, cx: &Context) -> bool {
+        let address = |catalog: &Option<Arc<Catalog>>| catalog.as_ref().map(Arc::as_ptr);
+        self.compared.as_ref().is_none_or(|compared| address(compared) != address(&cx.catalog))
+    }
+
+    fn compare(&mut self, cx: &Context) {
+        (self.compared, self.review, self.is_confirming) = (Some(cx.catalog.clone()), None, false);
+        self.viewer = Viewer::default();
+        let (path, target, options) = (self.path(cx), cx.target.clone(), cx.options.clone());
+        self.has_path = path.is_some();
+        if let Some(path) = path {
+            self.comparing = cx.compute(async move || Box::pin(Review::new(path, &target, &options)).await);
+        }
+    }
+
+    fn accept(&mut self, cx: &Context) {
+        if let Some(review) = self.review.clone() {
+            self.accepting = cx.compute(async move || review.accept());
+        }
+    }
+
+    fn applies(&self, action: Action) -> bool {
+        match action {
+            Action::Accept => !self.accepting.is_pending() && self.review.as_ref().is_some_and(|it| it.would_write()),
+            Action::Compare => self.has_path,
+            Action::Choose => true,
+        }
+    }
+}
+
+impl Pane for Drift {
+    fn handle(&mut self, input: &Input, cx: &mut Context) -> bool {
+        if std::mem::take(&mut self.is_confirming) {
+            let answer = CONFIRM_KEYS.action(input);
+            if answer == Some(true) {
+                self.accept(cx);
+            }
+            return answer.is_some();
+        } else if self.viewer.handle(input, cx) {
+            return true;
+        }
+        match KEYS.action(input).filter(|action| self.applies(*action)) {
+            Some(Action::Accept) if self.review.as_ref().is_some_and(|it| it.replaces()) => self.is_confirming = true,
+            Some(Action::Accept) => self.accept(cx),
+            Some(Action::Compare) => self.compare(cx),
+            Some(Action::Choose) => {
+                let suggestion = self.path(cx).unwrap_or("snapshot.json".into());
+                self.choosing = cx.ask("Snapshot file", review::shown(&suggestion));
+            }
+            None => return false,
+        }
+        true
+    }
+
+    fn update(&mut self, cx: &mut Context) {
+        if let Some(name) = self.choosing.take().filter(|name| !name.is_empty()) {
+            (self.chosen, self.compared) = (Some(name.into()), None);
+        }
+        if let Some(outcome) = self.accepting.take() {
+            self.compared = None;
+            match outcome {
+                Ok(done) => cx.say(done),
+                Err(why) => cx.complain(why),
+            }
+        }
+        if self.is_outdated(cx) {
+            (self.review, self.comparing) = Default::default();
+            if cx.tab == Tab::Drift {
+                self.compare(cx);
+            }
+        }
+        match self.comparing.take() {
+            Some(Ok((review, document))) => (self.review, self.viewer) = (Some(review.into()), Viewer::new(document)),
+            Some(Err(why)) => {
+                let mut document = Document::default();
+                document.line(&[(Tone::Bad, "✗ Cannot compare")]);
+                document.text(&why, Tone::Plain);
+                self.viewer = Viewer::new(document);
+            }
+            None => {}
+        }
+        self.viewer.update(cx);
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, cx: &Context) {
+        let path = self.path(cx).map(|path| review::shown(&path));
+        let inside =
+            layout::panel(frame, area, &path.as_ref().map_or("Drift".into(), |it| format!("Drift from {it}")), true);
+        match &path {
+            None => layout::placeholder(frame, inside, NAMELESS),
+            Some(_) if self.comparing.is_pending() => layout::placeholder(frame, inside, "Listing the catalog…"),
+            Some(_) => self.viewer.draw(frame, inside, cx),
+        }
+        layout::footnote(frame, area, self.viewer.position());
+        if self.is_confirming {
+            let question = format!("Replace {} with the catalog as it is now? y/n", path.unwrap_or_default());
+            let inside = layout::popup(frame, area, "Accept", 56, 3);
+            layout::placeholder(frame, inside, &question);
+            frame.buffer_mut().set_style(inside, theme::PLAIN.not_dim());
+        }
+    }
+
+    fn keys(&self, help: &mut Help) {
+        if self.is_confirming {
+            return help.add(&CONFIRM_KEYS);
+        }
+        self.viewer.keys(help);
+        help.add_where(&KEYS, |action| self.applies(action));
+    }
+
+    fn badge(&self) -> Option<Span<'static>> {
+        let count = self.review.as_ref()?.changes;
+        (count > 0).then(|| Span::styled(format!("±{count}"), theme::CAUTION))
+    }
+}

@@ -1,0 +1,124 @@
+//! The editor for a frame that goes out as it is typed, valid or not.
+
+use ratatui::{
+    Frame,
+    layout::{Constraint, Layout, Rect},
+    text::Span,
+};
+use ratatui_textarea::{TextArea, WrapMode};
+use serde::de::IgnoredAny;
+
+use crate::{
+    client::{Outgoing, Session},
+    secrets,
+    text::{inert_json, visible},
+    tui::kit::{Context, Help, Input, Keymap, Pane, Post, Task, hint, layout, safe, theme},
+    wire,
+};
+
+/// The editor lays out all of its text for each key.
+const LARGEST_MODEL: usize = 64 << 10;
+
+#[derive(Clone, Copy)]
+enum Action {
+    Send,
+    Editor,
+    Cancel,
+    Help,
+}
+
+const KEYS: Keymap<Action> = Keymap::new(
+    "Raw frame",
+    &[
+        hint("ctrl+s", Action::Send, "send"),
+        hint("ctrl+g", Action::Editor, "$EDITOR"),
+        hint("esc", Action::Cancel, "cancel"),
+        hint("f1", Action::Help, "help"),
+    ],
+);
+
+pub fn can_edit(frame: &wire::Frame) -> bool {
+    frame.direction == wire::Direction::Sent && (1..=LARGEST_MODEL).contains(&frame.bytes.len())
+}
+
+pub struct Composer {
+    field: TextArea<'static>,
+    edited: Task<String>,
+    /// None once it is finished.
+    post: Option<Post<String>>,
+}
+
+fn field(text: &str) -> TextArea<'static> {
+    let mut field = TextArea::from(text.lines());
+    field.set_wrap_mode(WrapMode::WordOrGlyph);
+    field.set_cursor_line_style(theme::PLAIN);
+    field
+}
+
+impl Composer {
+    /// It starts from `model`, a request under a new id, or else from a harmless request.
+    pub fn new(session: &Session, model: Option<&wire::Frame>, post: Post<String>) -> Self {
+        let pretty = |outgoing: Outgoing| inert_json(&secrets::mask(&format!("{:#}", outgoing.message)));
+        let text = match model {
+            None => pretty(session.fence()),
+            Some(frame) if frame.json.is_none() || frame.intent == wire::Intent::Faulty => visible(&frame.text()),
+            Some(frame) if frame.is_request() => pretty(Outgoing::json(frame.message().clone()).anew()),
+            Some(frame) => pretty(Outgoing::json(frame.message().clone())),
+        };
+        Self { field: field(&text), edited: Task::default(), post: Some(post) }
+    }
+
+    fn text(&self) -> String {
+        self.field.lines().join("\n")
+    }
+
+    fn flaw(&self) -> Option<serde_json::Error> {
+        serde_json::from_str::<IgnoredAny>(&self.text()).err()
+    }
+
+    /// JSON goes out on one line, as stdio demands. Its line ends and indents can only be white space.
+    fn frame(&self) -> String {
+        if self.flaw().is_some() { self.text() } else { self.field.lines().iter().map(|line| line.trim()).collect() }
+    }
+}
+
+impl Pane for Composer {
+    fn handle(&mut self, input: &Input, cx: &mut Context) -> bool {
+        match (KEYS.action(input), input) {
+            (Some(Action::Send), _) => self.post.take().into_iter().for_each(|post| post.send(self.frame())),
+            (Some(Action::Editor), _) => self.edited = cx.edit(self.text(), "json"),
+            (Some(Action::Cancel), _) => self.post = None,
+            (Some(Action::Help), _) => return false,
+            (None, Input::Key(key)) => _ = self.field.input(*key),
+            (None, Input::Paste(text)) => _ = self.field.insert_str(text),
+            (None, Input::Mouse(mouse)) => _ = self.field.input(*mouse),
+        }
+        true
+    }
+
+    fn update(&mut self, _: &mut Context) {
+        if let Some(text) = self.edited.take() {
+            self.field = field(&text);
+        }
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, _: &Context) {
+        let inside = layout::popup(frame, area, "Send a frame", 96, 24);
+        let [field, verdict] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(inside);
+        frame.render_widget(&self.field, field);
+        let (words, style) = match self.flaw() {
+            None => ("JSON. It goes out on one line, with nothing added.".into(), theme::FAINT),
+            Some(flaw) => (format!("Not JSON, and goes out as typed: {flaw}"), theme::CAUTION),
+        };
+        frame.render_widget(Span::styled(safe::line(&words, verdict.width.into()), style), verdict);
+    }
+
+    fn keys(&self, help: &mut Help) {
+        help.add(&KEYS);
+        help.typing();
+    }
+
+    fn is_finished(&self) -> bool {
+        self.post.is_none()
+    }
+}

@@ -1,0 +1,125 @@
+//! One frame on one line. The cost does not grow with the frame.
+
+use ratatui::{
+    style::Style,
+    text::{Line, Span},
+};
+use serde_json::Value;
+
+use crate::{
+    check::traffic::Mark,
+    client::describe_error,
+    tui::{
+        checks::look_of_level,
+        kit::{safe, theme},
+        view::Tone,
+    },
+    wire::{Direction, Frame},
+};
+
+/// How much of a frame's content its row may show, and the filter sees.
+const GIST: usize = 200;
+
+/// `value` in short, without the bookkeeping that every modern message has.
+fn sketch(value: &Value, out: &mut String) {
+    let mut list = |brackets: [char; 2], items: &mut dyn Iterator<Item = (Option<&String>, &Value)>| {
+        out.push(brackets[0]);
+        for (index, (name, item)) in items.enumerate() {
+            if out.len() > GIST {
+                break;
+            }
+            out.push_str(if index > 0 { ", " } else { "" });
+            out.extend(name.map(|name| safe::line(name, GIST) + ": "));
+            sketch(item, out);
+        }
+        out.push(brackets[1]);
+    };
+    match value {
+        Value::Array(items) => list(['[', ']'], &mut items.iter().map(|item| (None, item))),
+        Value::Object(members) => {
+            let is_telling = |(name, value): &(&String, &Value)| {
+                *name != "_meta" && (name.as_str(), value.as_str()) != ("resultType", Some("complete"))
+            };
+            list(['{', '}'], &mut members.iter().filter(is_telling).map(|(name, value)| (Some(name), value)));
+        }
+        Value::String(text) => *out += &format!("\"{}\"", safe::line(text, GIST)),
+        scalar => *out += &scalar.to_string(),
+    }
+}
+
+fn gist(value: &Value) -> String {
+    let mut out = String::new();
+    sketch(value, &mut out);
+    if value.is_null() || out == "{}" { String::new() } else { out }
+}
+
+/// What kind of frame it is, in what style, and the start of its content.
+fn summary(frame: &Frame) -> (String, Style, String) {
+    let (message, params) = (frame.message(), frame.params());
+    let start = || safe::line(&String::from_utf8_lossy(&frame.bytes[..frame.bytes.len().min(8 << 10)]), GIST);
+    let answered = frame.answers.as_ref().and_then(|sent| sent.method()).unwrap_or("response");
+    let is_message = frame.direction == Direction::Sent || message.is_array() || frame.is_protocol();
+    let (name, style, content) = match (frame.method(), &frame.http) {
+        _ if frame.direction == Direction::Stderr => ("stderr", theme::FAINT, start()),
+        (_, Some(http)) if frame.bytes.is_empty() => (http.method.as_str(), theme::NAME, String::new()),
+        _ if !is_message && frame.carrier.is_some() => ("body", theme::CAUTION, start()),
+        _ if !is_message => ("stdout", theme::CAUTION, start()),
+        (Some("notifications/message"), _) => {
+            let level = safe::line(params["level"].as_str().unwrap_or_default(), 12);
+            ("log", theme::ACCENT, format!("{level} {}", gist(&params["data"])))
+        }
+        (Some(method), _) => (method, theme::NAME, gist(params)),
+        _ if message.is_array() => ("batch", theme::NAME, gist(message)),
+        _ if message["error"]["message"].as_str().is_some_and(|words| words.len() <= GIST) => {
+            (answered, theme::BAD, describe_error(&message["error"]))
+        }
+        _ if !message["error"].is_null() => (answered, theme::BAD, format!("error {}", gist(&message["error"]))),
+        _ if message["result"]["isError"] == true => {
+            (answered, theme::CAUTION, format!("isError {}", gist(&message["result"]["content"])))
+        }
+        _ if Frame::responds(message) => (answered, theme::PLAIN, gist(&message["result"])),
+        _ => ("text", theme::CAUTION, start()),
+    };
+    let id = message.get("id").filter(|_| is_message).map(|id| format!(" #{}", safe::line(&gist(id), 12)));
+    (safe::line(name, 60) + &id.unwrap_or_default(), style, content)
+}
+
+/// The HTTP status that this frame got or came with.
+fn status(frame: &Frame) -> String {
+    let head = frame.carrier.as_deref().unwrap_or(frame).head();
+    head.map(|head| format!("{} ", head.status.as_u16())).unwrap_or_default()
+}
+
+/// What the filter sees.
+pub fn words(frame: &Frame) -> String {
+    let (name, _, content) = summary(frame);
+    let direction = match frame.direction {
+        Direction::Sent => "sent",
+        Direction::Received => "received",
+        Direction::Stderr => "",
+    };
+    format!("{direction} {}{name} {content}", status(frame))
+}
+
+pub fn line(frame: &Frame, mark: Option<&Mark>, width: usize) -> Line<'static> {
+    let (name, style, content) = summary(frame);
+    let (sign, tone) = mark.map_or((" ", Tone::Plain), |mark| look_of_level(mark.level));
+    let time = humantime::format_rfc3339_millis(frame.time).to_string();
+    let arrow = match frame.direction {
+        Direction::Sent => Span::styled("→ ", theme::ACCENT),
+        Direction::Received => Span::styled("← ", theme::GOOD),
+        Direction::Stderr => Span::styled("│ ", theme::FAINT),
+    };
+    let latency = frame.answers.as_ref().map(|sent| format!(" {}", safe::duration(frame.at - sent.at)));
+    let mut line = Line::from(vec![
+        Span::styled(format!("{sign} "), tone.style()),
+        Span::styled(format!("{} ", &time["2000-01-01T".len()..time.len() - 1]), theme::FAINT),
+        arrow,
+        Span::styled(status(frame), theme::FAINT),
+        Span::styled(name + " ", style),
+    ]);
+    let latency = Span::styled(format!("{:>7}", latency.unwrap_or_default()), theme::ACCENT);
+    let room = width.saturating_sub(line.width() + latency.width());
+    line.extend([Span::styled(safe::cell(&content, room), theme::FAINT), latency]);
+    line
+}
