@@ -81,9 +81,7 @@ fn saved_tools(path: &Path) -> Result<Vec<Spelled>, Error> {
 async fn live_tools(common: &Common, target: &Target) -> Result<Vec<Spelled>, Error> {
     let session = common.connect(target).await?;
     let Some(listing) = session.whole_listing(Section::Tools).await? else { return Ok(Vec::new()) };
-    let items = listing
-        .verbatim_items()
-        .unwrap_or_else(|| listing.items().map(raw).collect());
+    let items = listing.verbatim_items().unwrap_or_else(|| listing.items().map(raw).collect());
     Ok(items.iter().map(|item| Spelled::split(item)).collect())
 }
 

@@ -2,17 +2,19 @@
 
 use std::time::Duration;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{
     Exchange, Outgoing, Pending, Question, Session,
     input::{self, Pause},
 };
-use crate::wire::Failure;
+use crate::{catalog::Section, revision::Revision, wire::Failure};
 
 /// How long after the fence a reply may still come, at the least.
 pub const GRACE: Duration = Duration::from_millis(100);
 const MOST_ROUNDS: usize = 10;
+/// The specification's limit on one answer.
+const MOST_COMPLETIONS: usize = 100;
 
 impl Session {
     /// The cheapest request that every server of this era answers.
@@ -54,6 +56,34 @@ impl Session {
             self.exchange(&self.fence()).await;
         }
         pending.within(Duration::ZERO).await
+    }
+
+    /// What the server suggests for the argument `name` of a prompt or template, given the other `arguments`.
+    pub async fn completions(
+        &self,
+        section: Section,
+        key: &str,
+        name: &str,
+        text: &str,
+        arguments: &Value,
+    ) -> Vec<String> {
+        // The first revision has the method, but no capability for it.
+        if !self.declares("completions") && self.revision != Revision::V2024_11_05 {
+            return Vec::new();
+        }
+        let reference = match section {
+            Section::Prompts => json!({"type": "ref/prompt", "name": key}),
+            _ => json!({"type": "ref/resource", "uri": key}),
+        };
+        let mut params = json!({"ref": reference, "argument": {"name": name, "value": text}});
+        let mut others = arguments.as_object().cloned().unwrap_or_default();
+        others.retain(|other, value| other != name && value.is_string());
+        if !others.is_empty() {
+            params["context"] = json!({"arguments": others});
+        }
+        let exchange = self.exchange(&self.request("completion/complete", params)).await;
+        let values = exchange.result().and_then(|result| result["completion"]["values"].as_array());
+        values.into_iter().flatten().filter_map(Value::as_str).take(MOST_COMPLETIONS).map(str::to_owned).collect()
     }
 
     /// Repeats a request for as long as the server asks for input that can be given, or only wants its state back.

@@ -11,6 +11,7 @@ use crate::{
 
 /// The options of an enumeration that a field offers. Others can still be typed.
 const MOST_CHOICES: usize = 1000;
+const CHOICES_IN_LABEL: usize = 5;
 const MOST_SHAPES: usize = 48;
 
 /// The ways to satisfy a schema: each is the pointers of subschemas that apply together.
@@ -154,7 +155,8 @@ impl Rules {
             _ => None,
         });
         choices.for_each(|choices| name_choices(choices));
-        spec.variants.push(Variant { kind: Kind::Json, label: "JSON".into() });
+        let label = if spec.variants.is_empty() { "JSON or text" } else { "JSON" };
+        spec.variants.push(Variant { kind: Kind::Json, label: label.into() });
         Spec { ways, ..spec }
     }
 
@@ -226,6 +228,19 @@ impl Choice {
 }
 
 impl Spec {
+    /// Its types in a few words.
+    pub fn label(&self) -> String {
+        let typed = &self.variants[..(self.variants.len() - 1).max(1)];
+        let labels = typed.iter().map(|variant| match &variant.kind {
+            Kind::Choice(choices) if variant.label != "boolean" => {
+                let first = choices.iter().take(CHOICES_IN_LABEL).map(|choice| excerpt(&choice.text));
+                first.chain((choices.len() > CHOICES_IN_LABEL).then(|| "…".into())).collect::<Vec<_>>().join(" | ")
+            }
+            _ => variant.label.clone(),
+        });
+        labels.chain(self.nullable.then(|| "null".into())).collect::<Vec<_>>().join(" | ")
+    }
+
     /// Branches of a union that would look alike become one variant.
     fn add(&mut self, mut kind: Kind, label: String) {
         for variant in &mut self.variants {

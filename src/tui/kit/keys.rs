@@ -43,7 +43,7 @@ impl Input {
         Some(Self::Key(KeyEvent::new(code, held)))
     }
 
-    fn is(&self, name: &str) -> bool {
+    pub fn is(&self, name: &str) -> bool {
         // Shift is already in the character, or in BackTab.
         let held = |key: &KeyEvent| key.modifiers - KeyModifiers::SHIFT;
         matches!((self, Self::key(name)), (Self::Key(a), Some(Self::Key(b))) if a.code == b.code && held(a) == held(&b))
@@ -105,8 +105,13 @@ impl<A: Copy> Keymap<A> {
     }
 
     pub fn action(&self, input: &Input) -> Option<A> {
+        self.action_where(input, |_| true)
+    }
+
+    /// For a key that is bound more than once: the first of its actions that can be used now.
+    pub fn action_where(&self, input: &Input, applies: impl Fn(A) -> bool) -> Option<A> {
         let is_bound = |binding: &&Binding<A>| binding.keys.split(' ').any(|name| input.is(name));
-        self.bindings.iter().find(is_bound).map(|binding| binding.action)
+        self.bindings.iter().filter(is_bound).map(|binding| binding.action).find(|action| applies(*action))
     }
 }
 

@@ -1,0 +1,205 @@
+//! Answers a server's question by hand: a form, a page to visit, a model's reply, or roots.
+
+use ratatui::{
+    Frame,
+    layout::{Constraint, Layout, Rect},
+    text::Line,
+};
+use serde_json::{Map, Value, json};
+use tokio::sync::oneshot;
+
+use super::Form;
+use crate::{
+    client::{self, Answer, Asked, Link, Question},
+    tui::kit::{Context, Help, Input, Keymap, Motion, Pager, Pane, Task, bind, hint, layout, safe, theme},
+    wire::parse_json,
+};
+
+const WIDTH: u16 = 90;
+const LEAST_FORM_HEIGHT: usize = 9;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Open,
+    Copy,
+    Consent,
+    Decline,
+    Dismiss,
+    Scroll(isize),
+}
+
+const PAGE_KEYS: Keymap<Action> = Keymap::new(
+    "Page",
+    &[
+        hint("o", Action::Open, "open in the browser"),
+        hint("c", Action::Copy, "copy"),
+        hint("y", Action::Consent, "go on"),
+        hint("n", Action::Decline, "decline"),
+    ],
+);
+
+const KEYS: Keymap<Action> = Keymap::new(
+    "Question",
+    &[
+        hint("esc", Action::Dismiss, "refuse"),
+        bind("alt+n", Action::Decline, "decline outright"),
+        bind("pgdn", Action::Scroll(1), "more of the question"),
+        bind("pgup", Action::Scroll(-1), "back in the question"),
+    ],
+);
+
+pub struct Dialog {
+    question: Question,
+    /// None for a page to visit.
+    form: Option<Form>,
+    wording: Pager,
+    opening: Task<std::io::Result<()>>,
+    asker: Option<oneshot::Sender<Option<Value>>>,
+}
+
+impl Dialog {
+    /// `asker` gets the result, or None for a refusal.
+    pub fn new(question: Question, asker: oneshot::Sender<Option<Value>>) -> Self {
+        let form = match question.asked() {
+            Asked::Form(schema) => Some(with_defaults(Form::of_schema(schema, "Accept"))),
+            Asked::Visit(_) => None,
+            Asked::Sampling => {
+                let reply =
+                    json!({"type": "string", "description": "What a model would say. Alt+Enter starts a new line."});
+                Some(Form::of_schema(&json!({"properties": {"reply": reply}, "required": ["reply"]}), "Reply"))
+            }
+            Asked::Roots => {
+                let about = "The folders that the server should work in, as paths or file:// URIs.";
+                let roots = json!({"type": "array", "items": {"type": "string"}, "description": about});
+                Some(Form::of_schema(&json!({"properties": {"roots": roots}}), "Answer"))
+            }
+        };
+        Self { question, form, wording: Pager::default(), opening: Task::default(), asker: Some(asker) }
+    }
+
+    fn finish(&mut self, answer: Option<Answer>) {
+        if let Some(asker) = self.asker.take() {
+            let _ = asker.send(answer.map(Answer::result));
+        }
+    }
+
+    fn is_elicitation(&self) -> bool {
+        matches!(self.question.asked(), Asked::Form(_) | Asked::Visit(_))
+    }
+
+    fn answer_of(&self, json: &str) -> Result<Answer, String> {
+        let content = parse_json(json).map_err(|why| why.to_string())?;
+        match self.question.asked() {
+            Asked::Sampling => Ok(Answer::Sampled(content["reply"].as_str().unwrap_or_default().into())),
+            Asked::Roots => {
+                let typed = content["roots"].as_array().into_iter().flatten().filter_map(Value::as_str);
+                let roots = typed.map(|typed| client::root(typed).map_err(|why| format!("{typed}: {why}")));
+                roots.collect::<Result<_, _>>().map(Answer::Roots)
+            }
+            Asked::Form(_) | Asked::Visit(_) => Ok(Answer::Form(content)),
+        }
+    }
+
+    fn act(&mut self, action: Action, cx: &mut Context) {
+        match (action, self.question.asked()) {
+            (Action::Open, Asked::Visit(link)) => match link.openable().map(|url| url.to_string()) {
+                Some(url) => self.opening = cx.compute(async move || webbrowser::open(&url)),
+                None => cx.complain("Only https and loopback addresses are opened."),
+            },
+            (Action::Copy, Asked::Visit(link)) => cx.copy(link.text),
+            (Action::Scroll(pages), _) => self.wording.go(Motion::Pages(pages)),
+            (Action::Consent, _) => self.finish(Some(Answer::Consent)),
+            (Action::Dismiss, _) => self.finish(self.is_elicitation().then_some(Answer::Cancel)),
+            // The client knows how each kind of question is refused.
+            _ => self.finish(None),
+        }
+    }
+}
+
+fn with_defaults(mut form: Form) -> Form {
+    let members = form.sheet.rules.members().into_iter();
+    let defaults: Map<_, _> =
+        members.filter_map(|one| Some((one.name, one.spec.default.filter(|it| !it.is_null())?))).collect();
+    if !defaults.is_empty() {
+        form.load(&Value::Object(defaults).to_string());
+    }
+    form
+}
+
+/// The host comes first, since a long address may run out of view.
+fn link_lines(link: &Link, width: usize) -> Vec<Line<'static>> {
+    let parts = [
+        (format!("Host: {}", link.host().unwrap_or("none")), theme::HEADING),
+        (link.caution().unwrap_or_default().into(), theme::CAUTION),
+        (link.text.into(), theme::PLAIN),
+        (" ".into(), theme::PLAIN),
+    ];
+    let wrapped =
+        |(text, style): (String, _)| safe::wrap(&text, width).into_iter().map(move |line| Line::styled(line, style));
+    parts.into_iter().flat_map(wrapped).collect()
+}
+
+impl Pane for Dialog {
+    fn handle(&mut self, input: &Input, cx: &mut Context) -> bool {
+        if let Some(action) = KEYS.action(input).or(PAGE_KEYS.action(input).filter(|_| self.form.is_none())) {
+            self.act(action, cx);
+            return true;
+        }
+        let is_used = self.form.as_mut().is_some_and(|form| form.handle(input, cx)) || self.wording.handle(input);
+        match self.form.as_mut().and_then(Form::take_submitted).map(|json| self.answer_of(&json)) {
+            Some(Ok(answer)) => self.finish(Some(answer)),
+            Some(Err(why)) => cx.complain(why),
+            None => {}
+        }
+        is_used
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, cx: &Context) {
+        let width = WIDTH.min(area.width.saturating_sub(8));
+        let (wish, mut lines) = match self.question.asked() {
+            Asked::Form(_) => ("asks", Vec::new()),
+            Asked::Visit(link) => ("asks you to open a page", link_lines(&link, width.into())),
+            Asked::Sampling => ("asks for a model's reply", Vec::new()),
+            Asked::Roots => ("asks for your roots", Vec::new()),
+        };
+        lines.extend(safe::wrap(&self.question.wording(), width.into()).into_iter().map(Line::from));
+        let form_height =
+            self.form.as_ref().map_or(0, |form| (2 * form.sheet.stops().len() + 4).max(LEAST_FORM_HEIGHT));
+        let height = (lines.len() + form_height).min(area.height.saturating_sub(4).into());
+        let title = format!("{} {wish}", safe::line(&cx.target.label, usize::from(width) / 2));
+        let inside = layout::popup(frame, area, &title, width, height as u16);
+        let wording_height = lines.len().min(height.saturating_sub(form_height).max(height / 3)) as u16;
+        let [wording, gap, below] = Layout::vertical([
+            Constraint::Length(wording_height),
+            Constraint::Length((self.form.is_some() && !lines.is_empty()).into()),
+            Constraint::Fill(1),
+        ])
+        .areas(inside);
+        self.wording.draw(frame, wording, &lines);
+        let border = Rect { y: inside.bottom(), height: 1, ..inside }.intersection(area);
+        let position = Line::from(self.wording.position()).right_aligned();
+        frame.render_widget(position, if gap.is_empty() { border } else { gap });
+        self.form.iter_mut().for_each(|form| form.draw(frame, below, cx));
+    }
+
+    fn keys(&self, help: &mut Help) {
+        help.add_where(&KEYS, |action| action != Action::Decline || self.is_elicitation());
+        match &self.form {
+            Some(form) => form.keys(help),
+            None => help.add(&PAGE_KEYS),
+        }
+    }
+
+    fn update(&mut self, cx: &mut Context) {
+        self.form.iter_mut().for_each(|form| form.update(cx));
+        match self.opening.take() {
+            Some(Ok(())) => cx.say("Opened. Press y when you have finished there."),
+            Some(Err(why)) => cx.complain(format!("Cannot open a browser: {why}. Press c to copy the address.")),
+            None => {}
+        }
+    }
+
+    fn is_finished(&self) -> bool {
+        self.asker.as_ref().is_none_or(oneshot::Sender::is_closed)
+    }
+}

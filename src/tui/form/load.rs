@@ -1,0 +1,98 @@
+//! Fills fields from JSON. What no variant holds exactly stays JSON, so nothing is lost.
+
+use std::collections::HashSet;
+
+use super::{
+    field::{Content, Field, MOST_FIELDS, Presence, Role},
+    spec::{Kind, Rules},
+};
+use crate::spelled::Spelled;
+
+impl Field {
+    pub fn load(&mut self, rules: &Rules, value: &Spelled) {
+        self.load_within(rules, value, &mut { MOST_FIELDS });
+    }
+
+    fn load_within(&mut self, rules: &Rules, value: &Spelled, budget: &mut usize) {
+        self.clear();
+        let size = match value {
+            Spelled::Scalar(raw) if raw.get() == "null" && self.role != Role::Root => {
+                self.presence = Presence::Null;
+                return;
+            }
+            Spelled::Scalar(_) => 0,
+            Spelled::Array(items) => items.len(),
+            Spelled::Object(members) => members.len(),
+        };
+        let json = self.spec.variants.len() - 1;
+        let fits = (0..json).rev().filter_map(|variant| Some((self.fit(variant, value)?, variant)));
+        self.variant = fits.max_by_key(|(fit, _)| *fit).filter(|_| size <= *budget).map_or(json, |(_, best)| best);
+        self.fill(rules, value, budget);
+        if !self.is_filled() {
+            self.presence = Presence::Always;
+        }
+    }
+
+    /// How well a variant suits `value`, if it can hold it at all.
+    pub(super) fn fit(&self, variant: usize, value: &Spelled) -> Option<usize> {
+        match (&self.spec.variants[variant].kind, value) {
+            (Kind::Object(object), Spelled::Object(members)) => {
+                let has_tag =
+                    |(name, tag): &&(String, _)| value.member(name).and_then(Spelled::value).as_ref() == Some(tag);
+                let known = members.iter().filter(|(name, _)| object.names.contains(name)).count();
+                Some(object.tags.iter().filter(has_tag).count() * (members.len() + 1) + known)
+            }
+            (Kind::Array(_), Spelled::Array(_)) => Some(0),
+            (kind @ Kind::Choice(_), _) => text_of(kind, value).map(|_| 1),
+            (kind, _) => text_of(kind, value).map(|_| 0),
+        }
+    }
+
+    /// Puts `value` into the current variant, which has to fit it.
+    pub(super) fn fill(&mut self, rules: &Rules, value: &Spelled, budget: &mut usize) {
+        let spec = self.spec.clone();
+        *self.content_mut() = Content::default();
+        match (&spec.variants[self.variant].kind, value) {
+            (Kind::Array(ways), Spelled::Array(items)) => {
+                *budget = budget.saturating_sub(items.len());
+                let items = items.iter().enumerate().map(|(index, item)| {
+                    let mut field = Self::new(Role::Item, rules.item(ways, index));
+                    field.load_within(rules, item, budget);
+                    field
+                });
+                self.content_mut().children = Some(items.collect());
+            }
+            (Kind::Object(object), Spelled::Object(members)) => {
+                self.open_within(rules, 0, budget);
+                let fields = self.content_mut().children.get_or_insert_default();
+                fields.iter_mut().for_each(Self::clear);
+                let mut seen = HashSet::new();
+                for (name, member) in members {
+                    let declared = object.names.get_index_of(name).filter(|_| seen.insert(name));
+                    let index = declared.unwrap_or_else(|| {
+                        *budget = budget.saturating_sub(1);
+                        fields.push(Self::new(Role::Extra(name.clone()), rules.member(&object.ways, name)));
+                        fields.len() - 1
+                    });
+                    fields[index].load_within(rules, member, budget);
+                }
+            }
+            (kind, _) => self.content_mut().text = text_of(kind, value).unwrap_or_default(),
+        }
+    }
+}
+
+/// What would be typed into a field of this kind to give exactly `value`.
+pub fn text_of(kind: &Kind, value: &Spelled) -> Option<String> {
+    let json = value.compact();
+    match kind {
+        Kind::Text => value.text(),
+        Kind::Number => json.starts_with(|c: char| c == '-' || c.is_ascii_digit()).then_some(json),
+        Kind::Choice(choices) => {
+            let mut spelled = choices.iter().map(|choice| (choice.value.to_string(), choice));
+            spelled.find(|(spelling, _)| *spelling == json).map(|(_, choice)| choice.text.clone())
+        }
+        Kind::Json => Some(json),
+        Kind::Object(_) | Kind::Array(_) => None,
+    }
+}

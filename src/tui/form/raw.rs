@@ -1,0 +1,72 @@
+//! The arguments as JSON text.
+
+use ratatui::{Frame, layout::Rect};
+use ratatui_textarea::{TextArea, WrapMode};
+
+use super::spec::Rules;
+use crate::{
+    spelled::Spelled,
+    text::inert_json,
+    tui::kit::{Input, theme},
+};
+
+pub struct Raw {
+    editor: TextArea<'static>,
+    pub objection: Option<String>,
+}
+
+/// With escapes for what the terminal would act on or hide, which leaves the value as it is.
+fn shown(json: &str) -> String {
+    inert_json(&json.replace('\r', ""))
+}
+
+impl Raw {
+    pub fn new(json: &str, rules: &Rules) -> Self {
+        let mut editor = TextArea::from(shown(json).lines());
+        editor.set_cursor_line_style(theme::PLAIN);
+        editor.set_line_number_style(theme::FAINT);
+        editor.set_tab_length(2);
+        editor.set_wrap_mode(WrapMode::Glyph);
+        let mut raw = Self { editor, objection: None };
+        raw.judge(rules);
+        raw
+    }
+
+    pub fn text(&self) -> String {
+        self.editor.lines().join("\n")
+    }
+
+    pub fn value(&self) -> Result<Spelled, String> {
+        Spelled::parse(&self.text()).map_err(|why| format!("This is not JSON: {why}"))
+    }
+
+    pub fn judge(&mut self, rules: &Rules) {
+        self.objection = self.value().map_or_else(Some, |value| rules.objection(&value));
+    }
+
+    pub fn handle(&mut self, input: &Input, rules: &Rules) -> bool {
+        let is_changed = match input {
+            Input::Mouse(_) => return false,
+            _ if ["esc", "f1", "ctrl+c", "ctrl+r"].iter().any(|name| input.is(name)) => return false,
+            _ if input.is("ctrl+z") => self.editor.undo(),
+            _ if input.is("ctrl+u") => self.editor.delete_line_by_head(),
+            Input::Paste(text) => {
+                // A paste into the `{}` of a fresh form is meant to replace it.
+                if self.text() == "{}" && text.trim_start().starts_with('{') {
+                    self.editor.clear();
+                }
+                self.editor.insert_str(shown(text))
+            }
+            Input::Key(key) => self.editor.input(*key),
+        };
+        if is_changed {
+            self.judge(rules);
+        }
+        true
+    }
+
+    pub fn draw(&mut self, frame: &mut Frame, area: Rect, is_focused: bool) {
+        self.editor.set_cursor_style(if is_focused { theme::PLAIN.reversed() } else { theme::PLAIN });
+        frame.render_widget(&self.editor, area);
+    }
+}
