@@ -17,6 +17,7 @@ pub fn describe(exchange: &Exchange) -> String {
     let answer = match (&exchange.reply, exchange.error()) {
         (_, Some(error)) => describe_error(error),
         (Ok(_), _) if exchange.is_tool_error() => "a result with isError".into(),
+        (Ok(_), _) if exchange.needs_input() => "a request for input".into(),
         (Ok(_), _) if exchange.result().is_some() => "a result".into(),
         (Ok(_), _) => "a response with neither result nor error".into(),
         (Err(Failure::Http { media_type, .. }), _) if !media_type.is_empty() => {

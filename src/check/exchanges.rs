@@ -1,12 +1,13 @@
-//! Runs the plain exchanges of the records, and compares what came with what they expect.
+//! Runs the plain exchanges of the built-in records side by side, and compares what came with what a step expects.
 
 use futures_util::future::join_all;
 
 use super::{
+    expected::{Body, Expected},
     run::Run,
     step::Step,
     suite::Record,
-    verdict::{Finding, Rerun, Verdicts},
+    verdict::{Finding, Verdicts},
 };
 use crate::{
     client::{Exchange, Outgoing},
@@ -17,7 +18,8 @@ use crate::{
 pub async fn judge(run: &Run<'_>, records: &[&Record], faulty: bool) -> Verdicts {
     let mut verdicts = Verdicts::default();
     let mut due: Vec<(&Record, &Step)> = Vec::new();
-    for (record, step) in records.iter().flat_map(|record| record.exchanges.iter().map(move |step| (*record, step))) {
+    let built_in = records.iter().filter(|record| record.origin.is_none());
+    for (record, step) in built_in.flat_map(|record| record.exchanges.iter().map(move |step| (*record, step))) {
         if step.is_faulty() == faulty && step.applies(run.revision) {
             match step.needs.iter().find_map(|fact| run.unmet(fact)) {
                 Some(reason) => verdicts.skip(&record.id, reason),
@@ -32,7 +34,7 @@ pub async fn judge(run: &Run<'_>, records: &[&Record], faulty: bool) -> Verdicts
         }
     }
     let outgoing: Vec<Outgoing> =
-        distinct.iter().map(|step| step.outgoing(&run.session(), run.ordinary_method())).collect();
+        distinct.iter().map(|step| Outgoing { repeatable: true, ..step.outgoing(run) }).collect();
     let exchanges = if faulty {
         run.line.provoke_all(&outgoing).await
     } else {
@@ -45,13 +47,13 @@ pub async fn judge(run: &Run<'_>, records: &[&Record], faulty: bool) -> Verdicts
     join_all(exchanges.iter().map(|exchange| close_stray_session(run, exchange))).await;
     for (record, step) in due {
         let index = distinct.iter().position(|other| other.sends_same_as(step)).expect("each step was sent");
-        compare(run, &mut verdicts, record, step, &exchanges[index]);
+        compare(run, &mut verdicts, record, step, "", &exchanges[index]);
     }
     verdicts
 }
 
 /// An `initialize` that should have been refused may have opened a session.
-async fn close_stray_session(run: &Run<'_>, exchange: &Exchange) {
+pub async fn close_stray_session(run: &Run<'_>, exchange: &Exchange) {
     let is_opening = exchange.sent.method() == Some("initialize") && exchange.result().is_some();
     if let Some(id) = exchange.sent.head().and_then(|head| head.header(SESSION_HEADER)).filter(|_| is_opening)
         && run.session().hello.exchange.sent.head().and_then(|head| head.header(SESSION_HEADER)).as_ref() != Some(&id)
@@ -60,20 +62,31 @@ async fn close_stray_session(run: &Run<'_>, exchange: &Exchange) {
     }
 }
 
-fn compare(run: &Run, verdicts: &mut Verdicts, record: &Record, step: &Step, exchange: &Exchange) {
-    let expected: Vec<_> = step
-        .expect
-        .iter()
-        .filter(|expected| expected.is_possible(run.revision, exchange.sent.http.is_some()))
-        .collect();
-    let is_right = match expected.is_empty() {
+/// Judges one exchange. `at` points to the step within its record.
+pub fn compare(run: &Run, verdicts: &mut Verdicts, record: &Record, step: &Step, at: &str, exchange: &Exchange) {
+    let success = [Expected::default()];
+    let outcomes = if step.expect.is_empty() && step.uses_feature() { &success[..] } else { &step.expect };
+    let is_possible = |(_, outcome): &(_, &Expected)| outcome.is_possible(run.revision, exchange.sent.http.is_some());
+    let outcomes: Vec<_> = outcomes.iter().enumerate().filter(is_possible).collect();
+    let body = Body::of(exchange);
+    let of_right_kind = outcomes.iter().filter(|(_, outcome)| outcome.fits_kind(exchange));
+    let mismatches: Vec<_> = of_right_kind.map(|(index, outcome)| Some((index, outcome.mismatch(&body)?))).collect();
+    let is_right = match outcomes.is_empty() {
         true => !exchange.is_fatal() && (step.is_faulty() || exchange.reply.is_ok()),
-        false => expected.iter().any(|expected| expected.holds(exchange)),
+        false => mismatches.iter().any(Option::is_none),
     };
-    let wanted = expected.iter().map(|expected| expected.describe()).collect::<Vec<_>>().join(" or ");
-    let wanted = if wanted.is_empty() { "an answer" } else { &wanted };
     verdicts.expect_or(&record.id, exchange, is_right, || {
-        let finding = Finding::unexpected(&step.about, exchange, wanted);
-        if step.is_plain() { finding } else { Finding { rerun: Rerun::Check, ..finding } }
+        let (finding, rule) = match mismatches.into_iter().flatten().next() {
+            Some((index, mismatch)) => {
+                (Finding::of(exchange, mismatch.sentence(&step.about())), format!("/{index}{}", mismatch.rule))
+            }
+            None => {
+                let wanted = outcomes.iter().map(|(_, outcome)| outcome.describe_kind()).collect::<Vec<_>>();
+                let wanted = if wanted.is_empty() { "an answer".into() } else { wanted.join(" or ") };
+                (Finding::unexpected(&step.about(), exchange, &wanted), String::new())
+            }
+        };
+        let finding = Finding { location: record.line(&format!("{at}/expect{rule}")), ..finding };
+        if step.is_plain() { finding } else { finding.rerun_by_check() }
     });
 }

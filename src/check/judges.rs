@@ -98,6 +98,13 @@ mod tests {
         for record in records() {
             let has_judge = JUDGES.iter().any(|judge| judge.is_due(&[record]));
             assert!(has_judge || (record.judge.is_none() && !record.exchanges.is_empty()), "{}", record.id);
+            assert!([&record.summary, &record.fix, &record.spec].iter().all(|text| !text.is_empty()), "{}", record.id);
+            // Built-in exchanges go side by side, and again after a crash.
+            assert!(
+                record.exchanges.iter().all(|step| step.call.is_none() && step.capture.is_empty()),
+                "{}",
+                record.id
+            );
             assert!(record.after.iter().all(|earlier| ids.contains(earlier)), "{}", record.id);
         }
     }

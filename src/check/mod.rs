@@ -5,6 +5,7 @@ pub mod baseline;
 pub mod definitions;
 mod evidence;
 mod exchanges;
+mod expected;
 mod judges;
 mod line;
 pub mod outcome;

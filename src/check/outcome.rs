@@ -13,7 +13,7 @@ use super::{
     suite::{Level, Record},
     verdict::{Evidence, Finding, Rerun, Verdicts},
 };
-use crate::{revision::Revision, secrets, text::clipped, wire::Transport};
+use crate::{located::Line, revision::Revision, secrets, text::clipped, wire::Transport};
 
 const EVIDENCE_CHARACTERS: usize = 300;
 const EVIDENCE_ITEMS: usize = 8;
@@ -53,6 +53,9 @@ pub struct Proof {
     pub fix: &'static str,
     pub evidence: Vec<Evidence>,
     pub reproduce: String,
+    /// The line of the user's suite or baseline that is concerned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Line>,
 }
 
 /// How far the checks got into the tools.
@@ -86,7 +89,8 @@ impl RunReport {
         verdicts: Verdicts,
         coverage: Coverage,
     ) -> Self {
-        let known = |id: &str| super::suite::records().any(|record| record.id == id);
+        let known =
+            |id: &str| super::suite::records().chain(server.policy.own.iter().copied()).any(|record| record.id == id);
         debug_assert_eq!(
             verdicts.checks().find(|id| !known(id)),
             None,
@@ -161,6 +165,7 @@ impl Results<'_> {
                     fix: &record.fix,
                     evidence,
                     reproduce: self.command(record, &finding.rerun),
+                    location: finding.location.clone(),
                 }),
                 ..result(
                     if level <= self.server.policy.fail_on { Status::Fail } else { Status::Warn },
@@ -214,7 +219,10 @@ impl Results<'_> {
             let repeated = |option: &'static str| move |glob: &WildMatch| [option.into(), glob.to_string()];
             let calls = policy.allow_call.iter().flat_map(repeated("--allow-call"));
             let allowed = calls.chain(policy.allow_tools.iter().flatten().flat_map(repeated("--allow-tool")));
-            line("check", ["--only".into(), record.id.clone(), "--verbose".into()].into_iter().chain(allowed).collect())
+            let suite =
+                record.origin.iter().flat_map(|origin| ["--suite".into(), origin.file.to_string_lossy().into()]);
+            let only = ["--only".into(), record.id.clone(), "--verbose".into()];
+            line("check", suite.chain(only).chain(allowed).collect())
         })
     }
 }

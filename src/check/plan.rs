@@ -10,6 +10,7 @@ use futures_util::future::join_all;
 use super::{
     Policy,
     outcome::{CheckResult, RunReport},
+    own::Agenda,
     run,
     suite::{Record, records},
 };
@@ -41,6 +42,8 @@ pub struct Server<'a> {
     pub on_event: &'a dyn Fn(Event),
     /// The run in which the catalog is compared with the snapshot.
     pub drift_revision: OnceCell<Revision>,
+    /// The team's own checks, once the revisions are known.
+    pub agenda: OnceCell<Agenda>,
     /// A process started ahead of need, so that its start-up overlaps the first one's.
     spare: RefCell<Option<Arc<Connection>>>,
 }
@@ -55,7 +58,8 @@ pub enum LegacySide {
 impl Server<'_> {
     pub fn applicable(&self, revision: Revision) -> impl Iterator<Item = &'static Record> {
         let transport = self.target.endpoint.transport();
-        records().filter(move |record| record.applies(revision, transport))
+        let own = self.agenda.get().into_iter().flat_map(move |agenda| agenda.records(revision));
+        records().filter(move |record| record.applies(revision, transport)).chain(own)
     }
 
     pub fn reported(&self, revision: Revision) -> impl Iterator<Item = &'static Record> {
@@ -98,8 +102,15 @@ pub async fn check_server(
     on_event: &dyn Fn(Event),
 ) -> Result<Vec<RunReport>, Failure> {
     let options = Options { keeps_transcript: true, ..options };
-    let server =
-        Server { target, options, policy, on_event, drift_revision: OnceCell::new(), spare: RefCell::default() };
+    let server = Server {
+        target,
+        options,
+        policy,
+        on_event,
+        drift_revision: OnceCell::new(),
+        agenda: OnceCell::new(),
+        spare: RefCell::default(),
+    };
     let is_pinned = server.options.revision.is_some();
     let mut sessions = vec![server.connect().await?];
     let mut legacy_side = None;
@@ -123,5 +134,8 @@ pub async fn check_server(
     let recorded = policy.approved.as_ref().and_then(|approved| approved.snapshot.recorded.revision);
     let is_run = |revision: &Revision| sessions.iter().any(|session| session.revision == *revision);
     server.drift_revision.get_or_init(|| recorded.filter(is_run).unwrap_or(sessions[0].revision));
+    let revisions: Vec<_> = sessions.iter().map(|session| session.revision).collect();
+    let own = policy.own.iter().copied().filter(|record| policy.selection.reports(record));
+    server.agenda.get_or_init(|| Agenda::new(own, &revisions, target.endpoint.transport()));
     Ok(join_all(sessions.into_iter().map(|session| run::check(&server, session, legacy_side.as_ref()))).await)
 }

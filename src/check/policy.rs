@@ -8,9 +8,9 @@ use serde_json::Value;
 use wildmatch::WildMatch;
 
 use super::{
-    Approved,
+    Approved, own,
     selection::{Selection, matching},
-    suite::Level,
+    suite::{Level, Record},
 };
 use crate::{
     config::{ConfigError, Target},
@@ -34,6 +34,8 @@ pub struct Policy {
     pub levels: Vec<(WildMatch, Level)>,
     /// Arguments for good calls, by tool. They are sent even if the tool may not be called otherwise.
     pub examples: IndexMap<String, Vec<Value>>,
+    /// The checks of the team's own suites.
+    pub own: Vec<&'static Record>,
 }
 
 /// What the user asks for beyond a target's settings.
@@ -46,6 +48,7 @@ pub struct Choices {
     pub allow_tools: Vec<String>,
     pub snapshot: Option<PathBuf>,
     pub ignore: Vec<String>,
+    pub suites: Vec<PathBuf>,
     pub every_revision: bool,
 }
 
@@ -55,7 +58,15 @@ impl Policy {
         Self::new(target, &Choices::default())
     }
 
+    /// Reads the target's suites. Filters and levels may name the checks of any that have been read, so a fleet
+    /// reads them all ahead of its first policy.
+    pub fn own_checks(target: &Target, choices: &Choices) -> Result<Vec<&'static Record>, ConfigError> {
+        let configured = target.settings.suites.iter().map(|path| target.path_of(path));
+        Ok(own::load(&configured.chain(choices.suites.clone()).collect::<Vec<_>>())?)
+    }
+
     pub fn new(target: &Target, choices: &Choices) -> Result<Self, ConfigError> {
+        let own = Self::own_checks(target, choices)?;
         let settings = &target.settings;
         let globs = |globs: &[String]| globs.iter().map(|glob| WildMatch::new(glob)).collect::<Vec<_>>();
         let allow_tools =
@@ -72,6 +83,7 @@ impl Policy {
             allow_tools: allow_tools.map(|names| globs(names)),
             levels: levels.into_iter().filter_map(|(glob, level)| Some((glob, level?))).collect(),
             examples: settings.examples.clone(),
+            own,
         })
     }
 }

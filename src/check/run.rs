@@ -195,10 +195,18 @@ pub async fn check(server: &Server<'_>, session: Session, legacy_side: Option<&L
     let run = Run { server, revision, line, legacy_side, listed, exercises, watching, coverage, asides, streams };
     let mut verdicts = run.stage(Opening, &due).await;
     run.list_everything().await;
-    let main =
-        run.stages(&[Listening, Requests, GoodCalls, BadCalls, Logs, Relisting, Hazards, Extremes, Closing], &due);
-    let (main, aside) = tokio::join!(main, run.stage(Aside, &due));
-    [main, aside, run.stage(Traffic, &due).await].into_iter().for_each(|later| verdicts.absorb(later));
+    let gentle = run.stages(&[Listening, Requests, GoodCalls, BadCalls, Logs, Relisting], &due);
+    let (harsh, aside) = (run.stages(&[Hazards, Extremes, Closing], &due), run.stage(Aside, &due));
+    let ((gentle, harsh), aside) = match server.agenda.get().filter(|agenda| !agenda.is_empty()) {
+        None => tokio::join!(async { (gentle.await, harsh.await) }, aside),
+        // A team's checks may change the server, so they follow all that compares, and precede what may harm it.
+        Some(agenda) => {
+            let (mut gentle, aside) = tokio::join!(gentle, aside);
+            gentle.absorb(agenda.judge(&run).await);
+            ((gentle, harsh.await), aside)
+        }
+    };
+    [gentle, harsh, aside, run.stage(Traffic, &due).await].into_iter().for_each(|later| verdicts.absorb(later));
 
     let mut coverage = run.coverage.take();
     let declared = run.listings().iter().filter(|listing| run.declares(listing.section.spelling().capability));

@@ -2,7 +2,10 @@
 
 use wildmatch::WildMatch;
 
-use super::suite::{Record, records};
+use super::{
+    own,
+    suite::{self, Record},
+};
 use crate::text::{closest, excerpt};
 
 #[derive(Clone, Debug, Default)]
@@ -11,6 +14,11 @@ pub struct Selection {
     skip: Vec<WildMatch>,
     /// What the settings switch on or off. Of several that match, the last one counts.
     switches: Vec<(WildMatch, bool)>,
+}
+
+/// A fleet shares its filters, so they may name the checks of any server's suites.
+fn records() -> impl Iterator<Item = &'static Record> {
+    suite::records().chain(own::loaded())
 }
 
 /// The checks whose ids match `glob`. Matching none is an error, since a typing slip would pass unseen.

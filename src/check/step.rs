@@ -2,45 +2,55 @@
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::suite::Revisions;
+use super::{
+    expected::{Expected, one_or_several},
+    run::Run,
+    suite::Revisions,
+};
 use crate::{
-    client::{Exchange, Outgoing, Session, code},
+    catalog::Section,
+    client::Outgoing,
     revision::Revision,
-    wire::{Failure, Intent},
+    text::{excerpt, visible},
+    wire::Intent,
 };
 
-#[derive(Debug, Deserialize, PartialEq)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Step {
-    /// Names what is sent, as the start of a sentence.
-    pub about: String,
+    about: Option<String>,
     pub revisions: Option<Revisions>,
     /// Facts that have to hold, such as a capability. `no FACT` denies one.
-    #[serde(default)]
     pub needs: Vec<String>,
+    /// The name of a tool.
+    pub call: Option<String>,
+    /// The URI of a resource.
+    pub read: Option<String>,
+    prompt: Option<String>,
+    /// For `call` and `prompt`.
+    pub arguments: Map<String, Value>,
     /// Members of a request. The rest is filled in correctly; without `method`, it is an ordinary harmless request.
-    #[serde(default)]
-    send: Map<String, Value>,
+    pub send: Map<String, Value>,
     /// Members of a notification.
-    notify: Option<Map<String, Value>>,
+    pub notify: Option<Map<String, Value>>,
     /// Text to send as it is.
-    raw: Option<String>,
+    pub raw: Option<String>,
     /// `GET` or `DELETE`, in place of a message.
     http: Option<Bodiless>,
     /// JSON pointers to members that are taken out again.
-    #[serde(default)]
-    without: Vec<String>,
+    pub without: Vec<String>,
     /// Null takes a header out.
-    #[serde(default)]
-    headers: IndexMap<String, Option<String>>,
+    pub headers: IndexMap<String, Option<String>>,
     /// The server may answer without an id, or over stdio not at all.
-    #[serde(default)]
     malformed: bool,
-    /// Any one will do. With none, the server only has to survive and, if the request is valid, to answer.
-    #[serde(default)]
+    /// Any one will do. With none, a call, read or prompt has to succeed. On anything else the server only has to
+    /// survive and, if the request is valid, to answer.
+    #[serde(deserialize_with = "one_or_several")]
     pub expect: Vec<Expected>,
+    /// JSONPaths into the answer, by the names under which later steps use what they select.
+    pub capture: IndexMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
@@ -48,28 +58,6 @@ pub struct Step {
 enum Bodiless {
     Get,
     Delete,
-}
-
-/// One acceptable outcome. Each member that is given has to hold.
-#[derive(Debug, Deserialize, PartialEq)]
-#[serde(deny_unknown_fields)]
-pub struct Expected {
-    answer: Option<Answer>,
-    error: Option<i64>,
-    /// Holds only over HTTP.
-    status: Option<u16>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
-#[serde(rename_all = "kebab-case")]
-enum Answer {
-    Result,
-    /// A result with nothing in it but `_meta`.
-    EmptyResult,
-    /// Any JSON-RPC error, a result with `isError`, or an HTTP 4xx.
-    Refusal,
-    /// No JSON-RPC response, or an HTTP refusal.
-    Silence,
 }
 
 impl Step {
@@ -86,20 +74,56 @@ impl Step {
         self.headers.is_empty() && self.http.is_none() && !self.send.contains_key("id")
     }
 
+    pub fn needs_http(&self) -> bool {
+        self.http.is_some() || !self.headers.is_empty()
+    }
+
     pub fn opens_stream(&self) -> bool {
         self.http == Some(Bodiless::Get)
     }
 
-    /// Two checks that judge the same exchange share it.
-    pub fn sends_same_as(&self, other: &Self) -> bool {
-        (&self.send, &self.notify, &self.raw, self.http, &self.without, &self.headers, self.malformed)
-            == (&other.send, &other.notify, &other.raw, other.http, &other.without, &other.headers, other.malformed)
+    /// Whether it calls a tool, reads a resource or gets a prompt, as a host would.
+    pub fn uses_feature(&self) -> bool {
+        self.call.is_some() || self.read.is_some() || self.prompt.is_some()
     }
 
-    /// `ordinary` is the method of a harmless request that this server answers.
-    pub fn outgoing(&self, session: &Session, ordinary: &str) -> Outgoing {
-        let members = self.notify.as_ref().unwrap_or(&self.send);
-        let method = members.get("method").and_then(Value::as_str).unwrap_or(ordinary);
+    /// Names what is sent, as the start of a sentence.
+    pub fn about(&self) -> String {
+        let named = |doing, name: &Option<String>| Some(format!("{doing} {}", excerpt(name.as_ref()?)));
+        let method = self.members().get("method").and_then(Value::as_str).map(Into::into);
+        (self.about.as_deref().map(visible))
+            .or_else(|| named("Calling", &self.call))
+            .or_else(|| named("Reading", &self.read))
+            .or_else(|| named("Getting", &self.prompt))
+            .or_else(|| named("Sending", &method))
+            .unwrap_or("The message".into())
+    }
+
+    /// Two checks that judge the same exchange share it.
+    pub fn sends_same_as(&self, other: &Self) -> bool {
+        let parts = |step: &Self| (step.members(), step.notify.is_some(), step.http, step.malformed);
+        (&self.raw, &self.without, &self.headers) == (&other.raw, &other.without, &other.headers)
+            && parts(self) == parts(other)
+    }
+
+    /// The members of the request or notification that the step gives.
+    fn members(&self) -> Map<String, Value> {
+        let (method, params) = match (&self.call, &self.read, &self.prompt) {
+            (Some(tool), ..) => ("tools/call", json!({"name": tool, "arguments": self.arguments})),
+            (_, Some(uri), _) => ("resources/read", json!({"uri": uri})),
+            (.., Some(prompt)) => {
+                // A prompt takes only strings, and YAML reads 3 as a number.
+                let texts = self.arguments.iter().map(|(name, value)| (name.clone(), as_text(value)));
+                ("prompts/get", json!({"name": prompt, "arguments": Value::from_iter(texts)}))
+            }
+            _ => return self.notify.as_ref().unwrap_or(&self.send).clone(),
+        };
+        Map::from_iter([("method".into(), method.into()), ("params".into(), params)])
+    }
+
+    pub fn outgoing(&self, run: &Run) -> Outgoing {
+        let (session, members) = (run.session(), self.members());
+        let method = members.get("method").and_then(Value::as_str).unwrap_or_else(|| run.ordinary_method());
         let params = members.get("params").cloned().unwrap_or_default();
         let mut outgoing = match (&self.raw, self.http) {
             (Some(text), _) => Outgoing::raw(session.revision, text.clone()),
@@ -108,6 +132,11 @@ impl Step {
             _ if self.notify.is_some() => Outgoing::notification(session.revision, method, params),
             _ => session.request(method, params),
         };
+        if let Some((_, tool)) =
+            run.catalog().named(Section::Tools).find(|(name, _)| self.call.as_deref() == Some(name))
+        {
+            outgoing = outgoing.with_argument_headers(session.revision, &tool["inputSchema"]);
+        }
         for (name, value) in members.iter().filter(|(name, _)| *name != "params") {
             outgoing.message[name] = value.clone();
         }
@@ -117,46 +146,11 @@ impl Step {
             }
         }
         outgoing = self.headers.iter().fold(outgoing, |sum, (name, value)| sum.header(name, value.as_deref()));
-        Outgoing { repeatable: true, intent: if self.is_faulty() { Intent::Faulty } else { Intent::Valid }, ..outgoing }
+        Outgoing { intent: if self.is_faulty() { Intent::Faulty } else { Intent::Valid }, ..outgoing }
     }
 }
 
-pub fn is_empty_result(exchange: &Exchange) -> bool {
-    exchange.result().and_then(Value::as_object).is_some_and(|members| members.keys().all(|name| name == "_meta"))
-}
-
-impl Expected {
-    pub fn is_possible(&self, revision: Revision, over_http: bool) -> bool {
-        (over_http || self.status.is_none()) && (revision.is_modern() || self.error != Some(code::HEADER_MISMATCH))
-    }
-
-    pub fn holds(&self, exchange: &Exchange) -> bool {
-        let answer = |answer| match answer {
-            Answer::Result => exchange.result().is_some(),
-            Answer::EmptyResult => is_empty_result(exchange),
-            Answer::Refusal => exchange.is_refusal(),
-            Answer::Silence => {
-                matches!(exchange.reply, Err(Failure::TimedOut { .. } | Failure::Http { .. }))
-                    || exchange.status().is_some_and(|status| status >= 400)
-            }
-        };
-        self.answer.is_none_or(answer)
-            && self.error.is_none_or(|code| exchange.code() == Some(code))
-            && self.status.is_none_or(|status| exchange.status() == Some(status))
-    }
-
-    pub fn describe(&self) -> String {
-        let answer = self.answer.map(|answer| match answer {
-            Answer::Result => "a result",
-            Answer::EmptyResult => "an empty result",
-            Answer::Refusal => "a refusal",
-            Answer::Silence => "no response",
-        });
-        let parts = [
-            self.status.map(|status| format!("HTTP {status}")),
-            self.error.map(|code| format!("error {code}")),
-            answer.map(Into::into),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(" with ")
-    }
+/// A string as it is, and any other value as JSON.
+pub fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), Into::into)
 }

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::step::Step;
-use crate::{revision::Revision, wire::Transport};
+use super::{own::Origin, step::Step};
+use crate::{located::Line, revision::Revision, wire::Transport};
 
 macro_rules! embedded {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../suites/", $name, ".yaml")))),*] };
@@ -43,6 +43,9 @@ static SUITES: LazyLock<Vec<Suite>> = LazyLock::new(|| {
 pub struct Suite {
     #[serde(skip)]
     pub name: &'static str,
+    /// The version of this format, if the file says.
+    pub format: Option<u32>,
+    #[serde(default)]
     pub title: String,
     pub checks: Vec<Record>,
 }
@@ -62,21 +65,31 @@ pub enum Level {
 pub struct Revisions(Revision, Revision);
 
 #[derive(Debug, Deserialize)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "expected must, should or advice, or ranges of revisions with one of those each")]
 enum Levels {
     Always(Level),
     ByRevision(IndexMap<Revisions, Level>),
+}
+
+impl Default for Levels {
+    fn default() -> Self {
+        Self::Always(Level::Must)
+    }
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Record {
     pub id: String,
+    #[serde(default)]
     level: Levels,
     pub transport: Option<Transport>,
+    #[serde(default)]
     pub summary: String,
+    #[serde(default)]
     pub fix: String,
-    spec: String,
+    #[serde(default)]
+    pub spec: String,
     /// The ids of the specification's obligations that this check tests.
     #[serde(default)]
     pub covers: Vec<String>,
@@ -87,6 +100,9 @@ pub struct Record {
     pub judge: Option<String>,
     #[serde(default)]
     pub exchanges: Vec<Step>,
+    /// None for a built-in check.
+    #[serde(skip)]
+    pub origin: Option<Origin>,
 }
 
 pub fn suites() -> &'static [Suite] {
@@ -143,9 +159,14 @@ impl Record {
         self.level(revision).is_some() && self.transport.is_none_or(|only| only == transport)
     }
 
+    /// The line of a team's suite that holds this part of the record.
+    pub fn line(&self, pointer: &str) -> Option<Line> {
+        self.origin.as_ref().map(|origin| origin.line(pointer))
+    }
+
     /// Records name a page as the newest revision has it. Older revisions had some of them elsewhere.
     pub fn link(&self, revision: Revision) -> String {
-        if self.spec.starts_with("https://") {
+        if self.spec.is_empty() || self.spec.contains("://") {
             return self.spec.clone();
         }
         let (page, anchor) = self.spec.split_at(self.spec.find('#').unwrap_or(self.spec.len()));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::located::Line;
 pub use crate::wire::Direction;
 
 /// One piece of an exchange. Reports mask it and cut it down.
@@ -59,6 +60,8 @@ pub struct Finding {
     pub rerun: Rerun,
     /// A check that reports the same fault better. If that one fails, this finding becomes a skip.
     pub yields_to: Option<&'static str>,
+    /// The line of a team's suite that asks for something else.
+    pub location: Option<Line>,
 }
 
 impl Finding {

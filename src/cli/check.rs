@@ -47,6 +47,9 @@ pub struct Args {
     /// Fail on any drift from this snapshot [default: snapshots/NAME.json, if it exists]
     #[arg(long, value_name = "FILE")]
     snapshot: Option<PathBuf>,
+    /// Also run the checks in this YAML file
+    #[arg(long, value_name = "FILE")]
+    suite: Vec<PathBuf>,
     #[command(flatten)]
     ignore: Ignore,
     /// Unfold advice, and say why checks were skipped
@@ -73,6 +76,7 @@ impl Args {
             allow_call: self.allow_call.clone(),
             allow_tools: self.allow_tool.clone(),
             snapshot: self.snapshot.clone(),
+            suites: self.suite.clone(),
             ignore: self.ignore.patterns.clone(),
             every_revision: self.common.protocol == Some(Protocol::All),
         };

@@ -18,6 +18,7 @@ mod request;
 mod save;
 mod serve;
 mod snapshot;
+mod suite_schema;
 mod watch;
 
 use std::{panic::AssertUnwindSafe, process::ExitCode, time::Duration};
@@ -70,6 +71,8 @@ enum Command {
     Login(login::LoginArgs),
     /// Forget a server's tokens
     Logout(login::LogoutArgs),
+    /// Print the JSON Schema of suite files, for an editor
+    SuiteSchema(suite_schema::Args),
     /// Print a shell's completions
     Completions(completions::Args),
     /// Run the bundled reference server
@@ -93,6 +96,7 @@ impl Command {
             Self::Export(args) => export::run(args).await,
             Self::Login(args) => login::login(args).await,
             Self::Logout(args) => login::logout(args).await,
+            Self::SuiteSchema(args) => suite_schema::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Serve(args) => serve::run(args).await,
         }

@@ -1,1 +1,157 @@
-//! `--report KIND=FILE`.
+//! `--report KIND=FILE` for `check` and `diff`, and annotations on GitHub Actions.
+
+use std::{
+    env, fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+use super::outcome::Error;
+use crate::{
+    check::outcome::RunReport,
+    config::Target,
+    drift::{Change, Severity, Snapshot},
+    files,
+    located::Line,
+    report::{
+        annotations,
+        digest::{Digest, Server},
+        junit, markdown, sarif,
+    },
+    text::{inert_json, visible},
+};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Kind {
+    Json,
+    Junit,
+    Sarif,
+    Markdown,
+}
+
+#[derive(clap::Args)]
+#[group(id = "report-options")]
+pub struct Args {
+    /// Also write a report, such as junit=mcproof.xml. The kinds are json, junit, sarif and markdown
+    #[arg(long = "report", value_name = "KIND=FILE", value_parser = kind_and_file)]
+    reports: Vec<(Kind, PathBuf)>,
+}
+
+fn kind_and_file(text: &str) -> Result<(Kind, PathBuf), String> {
+    match text.split_once('=') {
+        None | Some((_, "")) => Err("write a kind and a file, such as junit=mcproof.xml".into()),
+        Some((_, "-")) => Err("a report goes to a file; --format json prints to stdout".into()),
+        Some((kind, file)) => match Kind::from_str(kind, true) {
+            Ok(kind) => Ok((kind, file.into())),
+            Err(_) => Err("the kinds are json, junit, sarif and markdown".into()),
+        },
+    }
+}
+
+/// The reports of one command, gathered server by server.
+pub struct Reports {
+    files: Vec<(Kind, PathBuf)>,
+    annotates: bool,
+    digest: Digest,
+}
+
+impl Args {
+    /// Refuses a file that could not be written, so that no run is made in vain.
+    pub fn open(&self, command: &'static str) -> Result<Reports, Error> {
+        let mut taken = Vec::new();
+        for (_, path) in &self.reports {
+            let refusal =
+                |why: &dyn std::fmt::Display| Error::in_file(path, format_args!("no report can go here: {why}"));
+            let whole = writable(path).map_err(|why| refusal(&why))?;
+            if taken.contains(&whole) {
+                return Err(refusal(&"another one does"));
+            } else if is_input(path) {
+                return Err(refusal(&"it would replace settings, a baseline, a suite or a snapshot"));
+            }
+            taken.push(whole);
+        }
+        let annotates = env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true");
+        Ok(Reports { files: self.reports.clone(), annotates, digest: Digest { command, servers: Vec::new() } })
+    }
+}
+
+/// The whole path, if `files::replace` will be able to write it. Nothing is left behind.
+fn writable(path: &Path) -> io::Result<PathBuf> {
+    if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
+        return Err(io::Error::other("it is a folder"));
+    }
+    let whole = match fs::canonicalize(path) {
+        Err(why) if why.kind() == io::ErrorKind::NotFound => std::path::absolute(path)?,
+        found => found?,
+    };
+    if path.is_file() || !path.exists() {
+        let folder = whole.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&whole);
+        tempfile::tempfile_in(folder)?;
+    }
+    Ok(whole)
+}
+
+/// Whether it holds something that mcproof reads, and that no report looks like.
+fn is_input(path: &Path) -> bool {
+    let is_written_by_hand =
+        path.extension().is_some_and(|ending| ["toml", "yaml", "yml"].iter().any(|known| ending == *known));
+    path.is_file() && (is_written_by_hand || Snapshot::load(path).is_ok())
+}
+
+impl Reports {
+    pub fn wants_json(&self) -> bool {
+        self.files.iter().any(|(kind, _)| *kind == Kind::Json)
+    }
+
+    fn add(&mut self, server: impl FnOnce() -> Server) {
+        if self.files.iter().any(|(kind, _)| *kind != Kind::Json) {
+            self.digest.servers.push(server());
+        } else if self.annotates {
+            let mut server = server();
+            server.items.retain(|item| item.verdict.is_finding());
+            server.items.shrink_to_fit();
+            self.digest.servers.push(server);
+        }
+    }
+
+    pub fn add_runs(&mut self, target: &Target, runs: &[RunReport]) {
+        self.add(|| Server::checked(&target.label, target.line(), runs));
+    }
+
+    /// `snapshot` is the file in which to place the changes.
+    pub fn add_changes(&mut self, label: &str, snapshot: Option<&Path>, changes: &[Change], fail_on: Severity) {
+        self.add(|| Server::compared(label, snapshot, changes, fail_on));
+    }
+
+    /// For a server that could not be reached. `line` is where the user's files name it.
+    pub fn add_error(&mut self, label: &str, line: Option<Line>, message: &str) {
+        self.add(|| Server::unreachable(label, line, message));
+    }
+
+    /// `json` is what `--format json` prints. A report that cannot be written keeps no other from being so.
+    pub fn finish(self, json: &impl Serialize) -> Result<(), Error> {
+        if self.annotates {
+            // The runner reads commands on both streams, and stdout may be JSON.
+            let _ = io::stderr().write_all(annotations::render(&self.digest).as_bytes());
+        }
+        let write = |(kind, path): &(Kind, PathBuf)| {
+            let text = match kind {
+                Kind::Json => pretty(json),
+                Kind::Junit => junit::render(&self.digest),
+                Kind::Sarif => pretty(&sarif::render(&self.digest)),
+                Kind::Markdown => markdown::render(&self.digest),
+            };
+            let why = files::replace(path, text.as_bytes()).err()?;
+            Some(format!("cannot write {}: {why}", visible(&path.to_string_lossy())))
+        };
+        let failures: Vec<_> = self.files.iter().filter_map(write).collect();
+        if failures.is_empty() { Ok(()) } else { Err(Error::CouldNotRun(failures.join("; "))) }
+    }
+}
+
+fn pretty(value: &impl Serialize) -> String {
+    inert_json(&serde_json::to_string_pretty(value).expect("reports have string keys")) + "\n"
+}

@@ -70,8 +70,7 @@ pub fn human(changes: &[Change]) -> String {
             }
             lines.iter().for_each(|content| line(&mut text, INDENT, content));
             if let Some(witness) = witness {
-                let is_output = places[0][0].pointer.starts_with("/outputSchema");
-                let label = if is_output { "now possible" } else { "now refused" };
+                let label = witness_label(places[0][0]);
                 let witness = visible(&clipped(&witness.to_string(), LONGEST_WITNESS));
                 line(&mut text, INDENT, &format!("  {FAINT}{label}{FAINT:#} {witness}"));
             }
@@ -79,6 +78,10 @@ pub fn human(changes: &[Change]) -> String {
         text.push('\n');
     }
     text + &tally(changes) + ".\n"
+}
+
+pub fn witness_label(change: &Change) -> &'static str {
+    if change.pointer.starts_with("/outputSchema") { "now possible" } else { "now refused" }
 }
 
 fn line(text: &mut String, indent: &str, content: &str) {

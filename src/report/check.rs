@@ -106,15 +106,21 @@ fn render_entry(entry: &Entry, verbose: bool) -> String {
     for evidence in &proof.evidence {
         let _ = writeln!(out, "{MARGIN}{FAINT}{}{FAINT:#}", render_evidence(evidence));
     }
-    for (label, text) in
-        [("rule", proof.requirement), ("fix", proof.fix), ("spec", &first.spec), ("rerun", &proof.reproduce)]
-    {
+    let at = proof.location.as_ref().map(ToString::to_string).unwrap_or_default();
+    let rows = [
+        ("at", &*at),
+        ("rule", proof.requirement),
+        ("fix", proof.fix),
+        ("spec", &first.spec),
+        ("rerun", &proof.reproduce),
+    ];
+    for (label, text) in rows.into_iter().filter(|(_, text)| !text.is_empty()) {
         let _ = writeln!(out, "{MARGIN}{FAINT}{label:<6}{FAINT:#} {text}");
     }
     out + "\n"
 }
 
-fn render_evidence(evidence: &Evidence) -> String {
+pub fn render_evidence(evidence: &Evidence) -> String {
     let arrow = match evidence.direction {
         Direction::Sent => "→",
         Direction::Received => "←",
@@ -186,6 +192,7 @@ fn render_summary(target: &Target, runs: &[RunReport], entries: &[Entry]) -> Str
         );
     }
     let next = match (entries.first(), &target.name) {
+        (Some(entry), _) if entry.proof.location.is_some() => entry.proof.reproduce.clone(),
         (Some(entry), _) => format!("mcproof explain {}", entry.first.id),
         (None, _) if target.snapshot_path().is_some_and(|path| path.exists()) => target.command_line("watch", &[]),
         (None, Some(_)) => target.command_line("snapshot", &[]),

@@ -36,8 +36,8 @@ pub fn one(record: &Record) -> String {
     let mut out = format!("{NAME}{}{NAME:#}\n  {}\n\n", record.id, record.summary);
     let mut row = |label: &str, text: &str| out += &format!("  {FAINT}{label:<6}{FAINT:#} {text}\n");
     row("level", &scope(record));
-    let sends: indexmap::IndexSet<_> = record.exchanges.iter().map(|step| &step.about).collect();
-    sends.into_iter().for_each(|about| row("sends", about));
+    let sends: indexmap::IndexSet<_> = record.exchanges.iter().map(|step| step.about()).collect();
+    sends.into_iter().for_each(|about| row("sends", &about));
     row("fix", &record.fix);
     row("spec", &newest_link(record));
     row("run", &format!("mcproof check TARGET --only {}", record.id));

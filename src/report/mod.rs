@@ -1,9 +1,15 @@
 //! Results, findings and changes as text and JSON.
 
+pub mod annotations;
 pub mod answer;
 pub mod catalog;
 pub mod changes;
 pub mod check;
+pub mod digest;
 pub mod explain;
 pub mod fleet;
+pub mod junit;
+pub mod markdown;
+mod places;
+pub mod sarif;
 pub mod style;

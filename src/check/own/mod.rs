@@ -1,1 +1,64 @@
-//! A team's own suites.
+//! A team's own suites: the records of `suites/`, read from the user's files and run step by step.
+
+mod agenda;
+mod outline;
+mod placeholders;
+mod read;
+mod rules;
+mod save;
+
+use std::{
+    collections::HashMap,
+    fs,
+    path::PathBuf,
+    sync::{LazyLock, Mutex},
+};
+
+use indexmap::IndexMap;
+
+pub(super) use self::agenda::Agenda;
+pub use self::{
+    outline::Origin,
+    save::{Saved, save_call},
+};
+use super::suite::{Record, Suite};
+use crate::located::{Located, Source};
+
+/// The JSON Schema of a suite file, for editors.
+pub const SCHEMA: &str = include_str!("../../../suites/schema.json");
+
+/// Results borrow from their records, so a suite lasts as long as the process. Each text is read once, however
+/// many servers share it.
+static LOADED: LazyLock<Mutex<IndexMap<PathBuf, (Source, &'static Suite)>>> = LazyLock::new(Mutex::default);
+
+/// The checks in these files, in order. A file that is named twice counts once.
+pub fn load(paths: &[PathBuf]) -> Result<Vec<&'static Record>, Located> {
+    let mut loaded = LOADED.lock().expect("reading a suite does not panic");
+    let mut suites = IndexMap::new();
+    for path in paths {
+        let source = Source::read(path)?;
+        let file = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
+        if loaded.get(&file).is_none_or(|(earlier, _)| earlier.text != source.text) {
+            let suite = read::suite(&source, placeholders::variable)?;
+            loaded.insert(file.clone(), (source, Box::leak(Box::new(suite))));
+        }
+        suites.insert(file.clone(), loaded[&file].1);
+    }
+    let mut ids = HashMap::new();
+    for (file, suite) in &suites {
+        for record in &suite.checks {
+            if let Some((first, again)) =
+                ids.insert(&record.id, record).and_then(|first| first.line("/id")).zip(record.origin.as_ref())
+            {
+                let error = again.error(&loaded[file].0, "/id", format_args!("the id is taken, at {first}"));
+                return Err(error.hint("each check needs an id of its own"));
+            }
+        }
+    }
+    Ok(suites.into_values().flat_map(|suite| &suite.checks).collect())
+}
+
+/// The checks of every suite that has been loaded, for whichever server.
+pub fn loaded() -> Vec<&'static Record> {
+    LOADED.lock().expect("reading a suite does not panic").values().flat_map(|(_, suite)| &suite.checks).collect()
+}

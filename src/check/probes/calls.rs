@@ -113,7 +113,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
 }
 
 /// Examples allow only themselves.
-fn takes_generated_calls(run: &Run, name: &str, definition: &Value) -> bool {
+pub fn takes_generated_calls(run: &Run, name: &str, definition: &Value) -> bool {
     let hints = &definition["annotations"];
     (hints["readOnlyHint"] == true && hints["openWorldHint"] != true)
         || run.server.policy.allow_call.iter().any(|glob| glob.matches(name))

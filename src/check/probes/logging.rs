@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{SAMPLE, calls::repeatable};
 use crate::{
-    check::{run::Run, step::is_empty_result, verdict::Verdicts},
+    check::{expected::is_empty_result, run::Run, verdict::Verdicts},
     client::{code, meta},
 };
 

@@ -1,0 +1,95 @@
+//! A suite file as records, or the place of its first fault.
+
+use serde::de::DeserializeOwned;
+use serde_saphyr::{Error, MessageFormatter, UserMessageFormatter};
+
+use super::{
+    outline::{Content, Origin, Outline},
+    rules::Rules,
+};
+use crate::{
+    check::suite::Suite,
+    located::{Located, Source},
+    text::visible,
+};
+
+const FORMAT: u32 = 1;
+const FIX: &str = "Correct the server or, if it is meant to behave so now, the suite.";
+
+/// As YAML 1.2 has it, `no` and `on` are words. So is `01234`, which would lose its zero as a number.
+pub fn parse<T: DeserializeOwned>(source: &Source) -> Result<T, Located> {
+    let options =
+        serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true, with_snippet: false };
+    serde_saphyr::from_str_with_options(&source.text, options).map_err(|error| located(source, &error))
+}
+
+fn located(source: &Source, error: &Error) -> Located {
+    let place = error.location().map(|location| Outline::new(location, Content::Other));
+    let at = |message: &str| match &place {
+        Some(place) if place.span.end == 0 => source.error(source.span_at(place.line, 1), message),
+        Some(place) => source.error(place.span.clone(), message),
+        None => Located::in_file(&source.path, message),
+    };
+    let line = place.as_ref().and_then(|place| source.text.lines().nth(place.line.checked_sub(1)?)).unwrap_or_default();
+    match error.original_error() {
+        Error::SerdeUnknownField { field, .. } if field == "steps" => {
+            at("unknown key `steps`").hint("the steps of a check go under `exchanges`")
+        }
+        Error::SerdeUnknownField { field, expected, .. } => {
+            at(&format!("unknown key `{field}`")).suggest(field, expected)
+        }
+        Error::SerdeUnknownVariant { variant, expected, .. } => {
+            at(&format!("unknown value `{variant}`")).suggest(variant, expected)
+        }
+        Error::SerdeMissingField { field, .. } => at(&format!("`{field}` is missing")),
+        Error::MultipleDocuments { .. } => at("a second document begins here").hint("keep one suite to a file"),
+        _ if [": {{", "[{{", "- {{", ", {{"].iter().any(|bare| line.contains(bare)) => {
+            at("YAML reads a bare {{ as the start of a map").hint(r#"put a placeholder in quotes: "{{name}}""#)
+        }
+        other if line.trim_start_matches(' ').starts_with('\t') => {
+            at(&UserMessageFormatter.format_message(other)).hint("indent with spaces, not tabs")
+        }
+        other => at(&UserMessageFormatter.format_message(other)),
+    }
+}
+
+/// `variable` looks up what `{{env.NAME}}` stands for.
+pub fn suite(source: &Source, variable: fn(&str) -> Option<String>) -> Result<Suite, Located> {
+    let root = Outline { content: parse(source)?, ..Outline::default() };
+    let at = |pointer: &str, message: &str| source.error(root.nearest(pointer).span.clone(), message);
+    let without_checks =
+        || at("/checks", "the suite has no checks").hint("list them under `checks`, each with `id` and `exchanges`");
+    if root.members().is_empty() {
+        return Err(without_checks());
+    }
+    // The version comes first, since a later one may have keys that this one lacks.
+    if parse::<serde_json::Value>(source)?.get("format").is_some_and(|format| *format != FORMAT) {
+        return Err(at("/format", &format!("this mcproof reads only format {FORMAT}")));
+    }
+    let mut suite: Suite = parse(source)?;
+    if suite.checks.is_empty() {
+        return Err(without_checks());
+    }
+    let outlines = match root.content {
+        Content::Map(members) => members.into_iter().find(|(key, _)| key == "checks").map(|(_, list)| list.content),
+        _ => None,
+    };
+    let Some(Content::List(outlines)) = outlines else {
+        return Err(Located::in_file(&source.path, "`checks` is not a list"));
+    };
+    let mut rules = Rules::new(source, variable);
+    for (record, outline) in suite.checks.iter_mut().zip(outlines) {
+        rules.check(record, &outline)?;
+        record.origin = Some(Origin { file: source.path.clone(), outline });
+        for (text, otherwise) in [
+            (&mut record.summary, "The server answers as the suite expects."),
+            (&mut record.fix, FIX),
+            (&mut record.spec, ""),
+        ] {
+            // Reports print these as they are, as they do those of the built-in checks.
+            let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+            *text = if line.is_empty() { otherwise.into() } else { visible(&line) };
+        }
+    }
+    Ok(suite)
+}

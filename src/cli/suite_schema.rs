@@ -1,0 +1,13 @@
+//! `mcproof suite-schema`.
+
+use super::outcome::{Error, Outcome, print};
+use crate::check::own;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  mcproof suite-schema > suite.schema.json")]
+pub struct Args {}
+
+pub fn run(_: Args) -> Result<Outcome, Error> {
+    print(own::SCHEMA)?;
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,131 @@
+//! Markdown for a pull request or a job summary. Foreign text stands only in code, where nothing is markup, a link or a mention.
+
+use std::fmt::Write;
+
+use indexmap::IndexMap;
+
+use super::digest::{Digest, Item, Server, Verdict};
+use crate::text::{clipped, counted, without_commands};
+
+/// A comment on GitHub holds 65,536 characters, and a job summary 1 MiB. This leaves room for a bot's own lines.
+const MOST_BYTES: usize = 60_000;
+const MOST_ROWS: usize = 100;
+const LONGEST_NAME: usize = 80;
+const MOST_SUBJECTS: usize = 8;
+
+/// A run of backticks that `text` does not hold.
+fn fence(text: &str, least: usize) -> String {
+    "`".repeat(least.max(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1))
+}
+
+/// A bar would end a table's cell even inside code.
+fn code(text: &str) -> String {
+    let text = clipped(text, LONGEST_NAME).replace('|', r"\u{7c}");
+    let (fence, pad) = (fence(&text, 1), if text.is_empty() || text.contains('`') { " " } else { "" });
+    format!("{fence}{pad}{text}{pad}{fence}")
+}
+
+fn block(text: &str) -> String {
+    let fence = fence(text, 3);
+    format!("{fence}text\n{text}\n{fence}\n\n")
+}
+
+fn outcome(server: &Server) -> &'static str {
+    match server.items.first().map(|item| item.verdict) {
+        Some(Verdict::Error) if server.items.len() == 1 => "could not run",
+        Some(Verdict::Error) if server.count(Verdict::Fail) == 0 => "incomplete",
+        Some(verdict) if verdict.fails() => "failed",
+        _ => "passed",
+    }
+}
+
+fn table(digest: &Digest) -> String {
+    use Verdict::*;
+    let columns =
+        [(Fail, "Failed"), (Stale, "Stale"), (Warn, "Warnings"), (Known, "Known"), (Pass, "Passed"), (Skip, "Skipped")];
+    let is_shown = |verdict| match verdict {
+        Fail | Warn => true,
+        _ => digest.command == "check" && digest.servers.iter().any(|server| server.count(verdict) > 0),
+    };
+    let columns: Vec<_> = columns.into_iter().filter(|(verdict, _)| is_shown(*verdict)).collect();
+    let heads: String = columns.iter().map(|(_, head)| format!(" {head} |")).collect();
+    let mut out = format!("| Server | Result |{heads}\n|---|---|{}\n", "--:|".repeat(columns.len()));
+    let mut servers: Vec<_> = digest.servers.iter().collect();
+    servers.sort_by_key(|server| outcome(server) == "passed");
+    for server in servers.iter().take(MOST_ROWS) {
+        let counts: String = columns.iter().map(|(verdict, _)| format!(" {} |", server.count(*verdict))).collect();
+        let _ = writeln!(out, "| {} | {} |{counts}", code(&server.name), outcome(server));
+    }
+    if let Some(more @ 1..) = servers.len().checked_sub(MOST_ROWS) {
+        let _ = writeln!(out, "\nThe table leaves out {}.", counted(more, "server"));
+    }
+    out + "\n"
+}
+
+/// The findings of one check on one server, of which the first is shown in full. A change is an entry of its own.
+fn entry(digest: &Digest, server: &Server, items: &[&Item]) -> String {
+    let first = items[0];
+    let mut subjects: Vec<_> = items.iter().filter_map(|item| item.subject.as_deref()).map(code).collect();
+    if subjects.len() > MOST_SUBJECTS {
+        let more = subjects.drain(MOST_SUBJECTS..).count();
+        subjects.push(format!("and {more} more"));
+    }
+    let heading = [
+        format!("**{}** {}", first.verdict.name().to_uppercase(), code(&first.id)),
+        subjects.join(", "),
+        if digest.servers.len() > 1 { format!("on {}", code(&server.name)) } else { String::new() },
+        format!("({})", first.scope()),
+    ];
+    let heading = heading.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
+    format!("{heading}\n\n{}", block(&first.details()))
+}
+
+pub fn render(digest: &Digest) -> String {
+    let failing = digest.servers.iter().filter(|server| outcome(server) != "passed").count();
+    let headline = match &digest.servers[..] {
+        [server] => outcome(server).into(),
+        all if failing == 0 => format!("{} passed", counted(all.len(), "server")),
+        all => format!("{failing} of {} did not pass", counted(all.len(), "server")),
+    };
+    let mut out = format!("## mcproof {}: {headline}\n\n{}", digest.command, table(digest));
+
+    let mut groups: IndexMap<_, (&Server, Vec<&Item>)> = IndexMap::new();
+    for (index, (server, item)) in digest.findings().into_iter().enumerate() {
+        let key = (&server.name, &item.id, item.verdict, (digest.command == "diff").then_some(index));
+        groups.entry(key).or_insert((server, Vec::new())).1.push(item);
+    }
+    let entries = |is_wanted: fn(Verdict) -> bool| {
+        let wanted = groups.values().filter(|(_, items)| is_wanted(items[0].verdict));
+        wanted.map(|(server, items)| entry(digest, server, items)).collect::<Vec<_>>()
+    };
+    let noted = digest.servers.iter().filter(|server| !server.notes.is_empty());
+    let sections = [
+        (None, entries(Verdict::fails)),
+        (Some("Warnings"), entries(|verdict| verdict == Verdict::Warn)),
+        (Some("Known failures"), entries(|verdict| verdict == Verdict::Known)),
+        (
+            Some("Notes"),
+            noted.map(|server| format!("{}\n\n{}", code(&server.name), block(&server.notes.join("\n")))).collect(),
+        ),
+    ];
+    let mut left_out = 0;
+    for (folded, entries) in sections {
+        let mut body = String::new();
+        for entry in &entries {
+            let entry: String = entry.lines().map(|line| without_commands(line) + "\n").collect();
+            if left_out > 0 || out.len() + body.len() + entry.len() > MOST_BYTES {
+                left_out += 1
+            } else {
+                body += &entry
+            }
+        }
+        out += &match folded.filter(|_| !body.is_empty()) {
+            Some(title) => format!("<details><summary>{title} ({})</summary>\n\n{body}</details>\n\n", entries.len()),
+            None => body,
+        };
+    }
+    if left_out > 0 {
+        let _ = writeln!(out, "There is no room for {left_out} more. The `json` report has them all.");
+    }
+    out.trim_end().to_owned() + "\n"
+}

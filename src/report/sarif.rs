@@ -1,0 +1,121 @@
+//! SARIF 2.1.0, with all that GitHub code scanning requires.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use indexmap::IndexMap;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use regex::Regex;
+use serde_json::{Value, json};
+use sha2::{Digest as _, Sha256};
+
+use super::{
+    digest::{Digest, Item, Server, Verdict},
+    places::{self, Repository},
+};
+use crate::text::clipped;
+
+/// Code scanning shows no more than this many results of a run.
+const MOST_RESULTS: usize = 5000;
+const LONGEST_MESSAGE: usize = 3000;
+/// Its limit on a rule's description is 1000 characters.
+const LONGEST_DESCRIPTION: usize = 999;
+/// A result without a location is not shown, so one that has none is put where its server would be named.
+const NOWHERE: &str = "mcproof.toml";
+const NOT_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+/// In a message, `[text](target)` is a link and `{0}` a placeholder.
+fn message(text: &str) -> Value {
+    static BRACKET: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\\*)([\[\]])").expect("the pattern is valid"));
+    let text = clipped(text, LONGEST_MESSAGE);
+    json!({"text": BRACKET.replace_all(&text, r"${1}${1}\${2}").replace('{', "{{").replace('}', "}}")})
+}
+
+fn level(item: &Item) -> &'static str {
+    match item.verdict {
+        verdict if verdict.fails() => "error",
+        Verdict::Warn if !item.is_mild() => "warning",
+        _ => "note",
+    }
+}
+
+fn rule(item: &Item) -> Value {
+    let description = json!({"text": clipped(&item.rule, LONGEST_DESCRIPTION)});
+    let mut rule = json!({
+        "id": item.id,
+        "shortDescription": description,
+        "fullDescription": description,
+        "help": {"text": format!("{} {}", item.fix, item.link).trim_end()},
+        "properties": {"tags": ["mcp", item.grade]},
+    });
+    if let Ok(link) = url::Url::parse(&item.link) {
+        rule["helpUri"] = link.as_str().into();
+    }
+    rule
+}
+
+/// Free of messages, revisions and lines, so that an alert keeps its history when those change.
+fn identity(server: &Server, item: &Item) -> String {
+    let parts = json!([server.name, item.id, item.subject, item.part, item.verdict == Verdict::Stale]);
+    format!("{:x}", Sha256::digest(parts.to_string()))[..32].into()
+}
+
+pub fn render(digest: &Digest) -> Value {
+    let (findings, repository) = (digest.findings(), Repository::find());
+    let (mut rules, mut seen) = (IndexMap::new(), HashMap::new());
+    let mut results = Vec::new();
+    for (server, item) in findings.iter().take(MOST_RESULTS) {
+        let entry = rules.entry(&item.id);
+        let index = entry.index();
+        entry.or_insert_with(|| rule(item));
+        let (file, line) = repository.place(server, item).or_else(places::workflow).unwrap_or((NOWHERE.into(), 1));
+        let identity = identity(server, item);
+        let count = seen.entry(identity.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let subject = item.subject.as_ref().map(|subject| format!(", {subject}")).unwrap_or_default();
+        let mut result = json!({
+            "ruleId": item.id,
+            "ruleIndex": index,
+            "level": level(item),
+            "message": message(&format!("{}{subject}: {}", server.name, item.details())),
+            "locations": [{"physicalLocation": {
+                "artifactLocation": {"uri": utf8_percent_encode(&file, NOT_IN_PATHS).to_string()},
+                "region": {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 1},
+            }}],
+            // The only fingerprint that code scanning reads. Its own would be alike for all findings on one line.
+            "partialFingerprints": {"primaryLocationLineHash": format!("{identity}:{count}")},
+            "properties": {
+                "server": server.name,
+                "subject": item.subject,
+                "status": item.verdict.name(),
+                "revisions": item.revisions,
+                "reproduce": item.reproduce,
+            },
+        });
+        if item.verdict == Verdict::Known {
+            let justification = item.reason.as_deref().unwrap_or("It is in the baseline.");
+            result["suppressions"] = json!([{"kind": "external", "justification": justification}]);
+        }
+        results.push(result);
+    }
+    let errors = findings.iter().filter(|(_, item)| item.verdict == Verdict::Error);
+    let notice = |level, text: String| json!({"level": level, "message": message(&text)});
+    let mut notices: Vec<_> =
+        errors.map(|(server, item)| notice("error", format!("{}: {}", server.name, item.message))).collect();
+    let is_whole = notices.is_empty();
+    if let Some(more @ 1..) = findings.len().checked_sub(MOST_RESULTS) {
+        notices.push(notice("warning", format!("The {more} least urgent findings are left out.")));
+    }
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            // An upload replaces the alerts of the same tool, so the two commands go by different names.
+            "tool": {"driver": {
+                "name": format!("mcproof {}", digest.command),
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": rules.into_values().collect::<Vec<_>>(),
+            }},
+            "invocations": [{"executionSuccessful": is_whole, "toolExecutionNotifications": notices}],
+            "results": results,
+        }],
+    })
+}
