@@ -2,8 +2,9 @@
 
 use super::{
     field::{Field, Presence, Role},
+    rules::Rules,
     sheet::{Part, Sheet, Stop},
-    spec::{Kind, Rules},
+    spec::Kind,
     suggestions::Suggestions,
 };
 use crate::{

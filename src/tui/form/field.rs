@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::spec::{Kind, Rules, Spec};
+use super::{
+    rules::Rules,
+    spec::{Kind, Spec},
+};
 use crate::spelled::Spelled;
 
 /// How many levels of required objects open by themselves.
@@ -234,7 +237,10 @@ impl Field {
     pub fn switch(&mut self, rules: &Rules, variant: usize) {
         let (was_json, was_leaf) = (matches!(self.kind(), Kind::Json), !self.is_container());
         let (text, value) = (self.content().text.clone(), self.is_filled().then(|| self.typed()));
+        // JSON that only repeats another variant is not the user's, so it does not replace what this one holds.
+        let is_copy = was_json && (0..self.variant).any(|other| self.holds_in(other, &text));
         self.variant = variant;
+        let value = value.filter(|_| !(is_copy && self.is_container() && self.is_filled()));
         match value {
             Some(value) if matches!(self.kind(), Kind::Json) => self.content_mut().text = value.compact(),
             Some(value) if was_json && self.fit(variant, &value).is_some() => {
@@ -248,6 +254,10 @@ impl Field {
         } else if !self.is_live() {
             self.presence = Presence::IfFilled;
         }
+    }
+
+    fn holds_in(&self, variant: usize, json: &str) -> bool {
+        Self { variant, ..self.clone() }.typed().compact() == json
     }
 
     /// For a field that the user has just made or chosen. An object may be complete with nothing typed in it.

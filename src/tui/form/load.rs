@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::{
     field::{Content, Field, MOST_FIELDS, Presence, Role},
-    spec::{Kind, Rules},
+    rules::Rules,
+    spec::Kind,
 };
 use crate::spelled::Spelled;
 

@@ -8,6 +8,7 @@ mod field;
 mod load;
 mod problems;
 mod raw;
+mod rules;
 mod sheet;
 mod sources;
 mod spec;
@@ -23,8 +24,9 @@ use serde_json::Value;
 use self::{completions::Completions, raw::Raw, sheet::Sheet};
 pub use self::{
     dialog::Dialog,
+    rules::Rules,
     sources::{expand, schema_of},
-    spec::{Kind, Member, Rules, Spec},
+    spec::{Kind, Member, Spec},
 };
 use super::kit::{Context, Help, Input, Keymap, Pane, Task, bind, hint, safe, theme};
 use crate::{catalog::Section, spelled::Spelled};

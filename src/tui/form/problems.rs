@@ -2,7 +2,8 @@
 
 use super::{
     field::{Field, Presence},
-    spec::{Kind, Rules},
+    rules::Rules,
+    spec::Kind,
 };
 use crate::{schema::Problem, spelled::Spelled, text::excerpt};
 

@@ -3,7 +3,7 @@
 use ratatui::{Frame, layout::Rect};
 use ratatui_textarea::{TextArea, WrapMode};
 
-use super::spec::Rules;
+use super::rules::Rules;
 use crate::{
     spelled::Spelled,
     text::inert_json,

@@ -5,7 +5,8 @@ use ratatui::layout::Rect;
 use super::{
     field::{Field, Role},
     problems::MISSING,
-    spec::{Kind, Rules},
+    rules::Rules,
+    spec::Kind,
     suggestions::Suggestions,
 };
 use crate::{spelled::Spelled, tui::kit::LineInput};

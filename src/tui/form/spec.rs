@@ -1,31 +1,18 @@
-//! What a schema says about one field. It is read a level at a time, so that recursion costs nothing.
+//! What a schema says about one field.
 
 use indexmap::IndexSet;
-use jsonschema::{Draft, JsonType, JsonTypeSet};
 use serde_json::Value;
 
-use crate::{
-    schema::{Document, Node, Problem, Schema, SchemaError, Shape},
-    text::excerpt,
-};
+use crate::text::excerpt;
 
-/// The options of an enumeration that a field offers. Others can still be typed.
-const MOST_CHOICES: usize = 1000;
-const CHOICES_IN_LABEL: usize = 5;
-const MOST_SHAPES: usize = 48;
+const WORDS_IN_LABEL: usize = 5;
 
 /// The ways to satisfy a schema: each is the pointers of subschemas that apply together.
 pub type Ways = Vec<Vec<String>>;
 
-pub enum Rules {
-    Compiled(Schema),
-    /// It cannot judge a value, but may still name the fields.
-    Broken(SchemaError, Option<Document>),
-}
-
 #[derive(Default)]
 pub struct Spec {
-    ways: Ways,
+    pub(super) ways: Ways,
     /// The last is always `Kind::Json`, which holds anything.
     pub variants: Vec<Variant>,
     pub nullable: bool,
@@ -75,149 +62,6 @@ pub struct Object {
     pub is_map: bool,
 }
 
-impl Rules {
-    pub fn new(schema: &Value) -> Self {
-        match Schema::compile(schema) {
-            Ok(compiled) => Self::Compiled(compiled),
-            Err(error) => Self::Broken(error, Document::read(schema, Draft::Draft202012).ok()),
-        }
-    }
-
-    fn document(&self) -> Option<&Document> {
-        match self {
-            Self::Compiled(schema) => Some(schema.document()),
-            Self::Broken(_, document) => document.as_ref(),
-        }
-    }
-
-    fn shape(&self, pointers: &[String]) -> Shape<'_> {
-        Shape { nodes: pointers.iter().filter_map(|pointer| self.document()?.node(pointer)).collect() }
-    }
-
-    /// The problem with `value`, if no way of `spec` accepts it.
-    pub fn problem(&self, spec: &Spec, value: &Value) -> Option<Problem> {
-        let Self::Compiled(schema) = self else { return None };
-        let problems = spec.ways.iter().map(|way| way.iter().find_map(|pointer| schema.problem_at(pointer, value)));
-        problems.collect::<Option<Vec<_>>>()?.into_iter().next()
-    }
-
-    pub fn root(&self) -> Spec {
-        self.spec(vec![vec![String::new()]], true)
-    }
-
-    /// For a flat form, such as an elicitation's.
-    pub fn members(&self) -> Vec<Member> {
-        let Kind::Object(object) = &self.root().variants[0].kind else { return Vec::new() };
-        let members = object.names.iter().enumerate().map(|(index, name)| Member {
-            name: name.clone(),
-            is_required: index < object.required,
-            spec: self.member(&object.ways, name),
-        });
-        members.collect()
-    }
-
-    pub fn member(&self, object: &Ways, name: &str) -> Spec {
-        self.spec(object.iter().map(|way| pointers(self.shape(way).member(name))).collect(), false)
-    }
-
-    pub fn item(&self, array: &Ways, index: usize) -> Spec {
-        self.spec(array.iter().map(|way| pointers(self.shape(way).item(index))).collect(), false)
-    }
-
-    fn spec(&self, ways: Ways, is_root: bool) -> Spec {
-        let ways: Ways = ways.into_iter().collect::<IndexSet<_>>().into_iter().collect();
-        let written: Vec<_> = ways.iter().map(|way| self.shape(way)).collect();
-        let flattened = written.iter().filter_map(|shape| Some(self.document()?.shapes(&shape.nodes)));
-        let shapes: Vec<_> = flattened.flatten().take(MOST_SHAPES).collect();
-        // What stands beside a reference has no effect in older drafts, but it still describes the field.
-        let notes = || written.iter().chain(&shapes);
-        let note = |keyword| notes().find_map(|shape| shape.texts(keyword).next());
-        let mut spec = Spec {
-            description: note("description").or_else(|| note("title")).unwrap_or_default().to_owned(),
-            default: notes().find_map(|shape| shape.all("default").next()).cloned(),
-            ..Spec::default()
-        };
-        for value in spec.default.iter().chain(shapes.iter().flat_map(Shape::suggested)) {
-            if !value.is_null() && !spec.suggested.contains(value) {
-                spec.suggested.push(value.clone());
-            }
-        }
-        // Pydantic gives each field a title that only repeats its name.
-        let name = ways.iter().flatten().next().and_then(|pointer| pointer.rsplit('/').next()).unwrap_or_default();
-        if spec.description.eq_ignore_ascii_case(&name.replace('_', " ")) {
-            spec.description.clear();
-        }
-        for shape in &shapes {
-            self.add_variants(&mut spec, shape, is_root);
-        }
-        let choices = spec.variants.iter_mut().filter_map(|variant| match &mut variant.kind {
-            Kind::Choice(choices) => Some(choices),
-            _ => None,
-        });
-        choices.for_each(|choices| name_choices(choices));
-        let label = if spec.variants.is_empty() { "JSON or text" } else { "JSON" };
-        spec.variants.push(Variant { kind: Kind::Json, label: label.into() });
-        Spec { ways, ..spec }
-    }
-
-    fn add_variants(&self, spec: &mut Spec, shape: &Shape, is_root: bool) {
-        let types = if is_root { JsonTypeSet::empty().insert(JsonType::Object) } else { likely_types(shape) };
-        if let Some(values) = shape.listed().filter(|_| !is_root) {
-            spec.nullable |= values.contains(&Value::Null);
-            return spec.add_choices("choice", listed_choices(shape, values));
-        }
-        spec.nullable |= types.contains(JsonType::Null);
-        let way = || vec![pointers(shape.nodes.clone())];
-        if types.contains(JsonType::String) {
-            let name = shape.texts("format").next().map_or("text".into(), excerpt);
-            spec.add(Kind::Text, name + &counts(shape, "minLength", "maxLength", " long"));
-        }
-        if types.contains(JsonType::Integer) {
-            let name = if types.contains(JsonType::Number) { "number" } else { "integer" };
-            let bounds = [(shape.lower_bound(), "≥", ">"), (shape.upper_bound(), "≤", "<")];
-            let bounds = bounds.into_iter().filter_map(|(bound, inclusive, strict)| {
-                // Zod writes the limits of JavaScript's integers into every schema.
-                let bound = bound.filter(|bound| bound.limit.abs() < 9e15)?;
-                Some(format!(" {}{}", if bound.exclusive { strict } else { inclusive }, bound.written))
-            });
-            spec.add(Kind::Number, bounds.fold(name.to_owned(), |label, bound| label + &bound));
-        }
-        if types.contains(JsonType::Boolean) {
-            spec.add_choices("boolean", [true, false].map(|value| (value.into(), None)).into());
-        }
-        if types.contains(JsonType::Array) {
-            spec.add(Kind::Array(way()), format!("list{}", counts(shape, "minItems", "maxItems", "")));
-        }
-        if types.contains(JsonType::Object) {
-            let object = self.object(shape, is_root);
-            let label = match (object.tags.first(), object.names.first()) {
-                (Some((_, tag)), _) => tag.as_str().map_or_else(|| excerpt(tag), excerpt),
-                (None, None) => "map".into(),
-                (None, Some(_)) => "object".into(),
-            };
-            spec.add(Kind::Object(object), label);
-        }
-    }
-
-    fn object(&self, shape: &Shape, is_root: bool) -> Object {
-        let (declared, required) = (shape.declared(), shape.required());
-        let in_order = declared.iter().filter(|name| required.contains(*name)).chain(&required).chain(&declared);
-        let tag = |name: &&str| match self.document()?.shapes(&shape.member(name)).as_slice() {
-            [only] => only.listed().filter(|values| values.len() == 1).map(|one| (name.to_string(), one[0].clone())),
-            _ => None,
-        };
-        let others = || shape.all("additionalProperties").chain(shape.all("patternProperties"));
-        let is_bare = declared.is_empty() && !is_root && others().next().is_none();
-        Object {
-            ways: vec![pointers(shape.nodes.clone())],
-            names: in_order.map(|name| name.to_string()).collect(),
-            required: required.len(),
-            tags: required.iter().filter_map(tag).collect(),
-            is_map: is_bare || others().any(|other| other != false),
-        }
-    }
-}
-
 impl Choice {
     pub fn label(&self) -> String {
         match self.title.as_ref().filter(|title| **title != self.text) {
@@ -233,16 +77,28 @@ impl Spec {
         let typed = &self.variants[..(self.variants.len() - 1).max(1)];
         let labels = typed.iter().map(|variant| match &variant.kind {
             Kind::Choice(choices) if variant.label != "boolean" => {
-                let first = choices.iter().take(CHOICES_IN_LABEL).map(|choice| excerpt(&choice.text));
-                first.chain((choices.len() > CHOICES_IN_LABEL).then(|| "…".into())).collect::<Vec<_>>().join(" | ")
+                first_few(choices.iter().map(|choice| &choice.text), " | ")
             }
             _ => variant.label.clone(),
         });
         labels.chain(self.nullable.then(|| "null".into())).collect::<Vec<_>>().join(" | ")
     }
 
+    /// Once all variants are there, names what has to be told apart, and adds the one that holds anything.
+    pub(super) fn finished(mut self) -> Self {
+        for variant in &mut self.variants {
+            if let Kind::Choice(choices) = &mut variant.kind {
+                name_choices(choices);
+            }
+        }
+        tell_objects_apart(&mut self.variants);
+        let label = if self.variants.is_empty() { "JSON or text" } else { "JSON" };
+        self.variants.push(Variant { kind: Kind::Json, label: label.into() });
+        self
+    }
+
     /// Branches of a union that would look alike become one variant.
-    fn add(&mut self, mut kind: Kind, label: String) {
+    pub(super) fn add(&mut self, mut kind: Kind, label: String) {
         for variant in &mut self.variants {
             match (&mut variant.kind, &mut kind) {
                 (Kind::Text, Kind::Text) => variant.label = "text".into(),
@@ -267,7 +123,7 @@ impl Spec {
         self.variants.push(Variant { kind, label });
     }
 
-    fn add_choices(&mut self, label: &str, values: Vec<(Value, Option<String>)>) {
+    pub(super) fn add_choices(&mut self, label: &str, values: Vec<(Value, Option<String>)>) {
         let values = values.into_iter().filter(|(value, _)| !value.is_null());
         let choices: Vec<_> = values.map(|(value, title)| Choice { text: value.to_string(), title, value }).collect();
         if !choices.is_empty() {
@@ -276,46 +132,20 @@ impl Spec {
     }
 }
 
-fn pointers(nodes: Vec<Node>) -> Vec<String> {
-    nodes.into_iter().map(|node| node.pointer).collect()
-}
-
-/// The declared types or, without any, the one that the other keywords speak of.
-fn likely_types(shape: &Shape) -> JsonTypeSet {
-    const SIGNS: [(JsonType, &[&str]); 4] = [
-        (JsonType::Object, &["properties", "additionalProperties", "patternProperties", "required"]),
-        (JsonType::Array, &["items", "prefixItems"]),
-        (JsonType::String, &["pattern", "minLength", "maxLength"]),
-        (JsonType::Number, &["minimum", "maximum"]),
-    ];
-    if shape.types() != JsonTypeSet::all() {
-        return shape.types();
-    }
-    let shown = SIGNS.iter().find(|(_, keywords)| keywords.iter().any(|keyword| shape.all(keyword).next().is_some()));
-    match shown {
-        Some((JsonType::Number, _)) => JsonTypeSet::empty().insert(JsonType::Number).insert(JsonType::Integer),
-        Some((kind, _)) => JsonTypeSet::empty().insert(*kind),
-        None => JsonTypeSet::empty(),
+/// Names the untagged objects of a union by their first members.
+fn tell_objects_apart(variants: &mut [Variant]) {
+    let mut alike: Vec<_> = variants.iter_mut().filter(|variant| variant.label == "object").collect();
+    let is_union = alike.len() > 1;
+    for variant in alike.iter_mut().filter(|_| is_union) {
+        if let Kind::Object(object) = &variant.kind {
+            variant.label = format!("{{{}}}", first_few(object.names.iter(), ", "));
+        }
     }
 }
 
-fn counts(shape: &Shape, least: &str, most: &str, unit: &str) -> String {
-    match shape.counts(least, most) {
-        (0, usize::MAX) => String::new(),
-        (least, usize::MAX) => format!(", {least}+{unit}"),
-        (least, most) => format!(", {least}–{most}{unit}"),
-    }
-}
-
-/// Each value with its title. A union of titled constants is taken whole, since its shapes are only the first few.
-fn listed_choices(shape: &Shape, values: &[Value]) -> Vec<(Value, Option<String>)> {
-    let title = |title: &Value| title.as_str().map(str::to_owned);
-    let mut unions = shape.all("oneOf").chain(shape.all("anyOf")).filter_map(Value::as_array);
-    if let Some(branches) = unions.find(|branches| branches.iter().all(|branch| branch.get("const").is_some())) {
-        return branches.iter().take(MOST_CHOICES).map(|one| (one["const"].clone(), title(&one["title"]))).collect();
-    }
-    let titles = shape.all("enumNames").next().unwrap_or(&Value::Null);
-    values.iter().take(MOST_CHOICES).enumerate().map(|(index, value)| (value.clone(), title(&titles[index]))).collect()
+fn first_few<'a>(words: impl ExactSizeIterator<Item = &'a String>, separator: &str) -> String {
+    let more = (words.len() > WORDS_IN_LABEL).then(|| "…".into());
+    words.take(WORDS_IN_LABEL).map(excerpt).chain(more).collect::<Vec<_>>().join(separator)
 }
 
 /// Drops repeats, and takes the quotes off each string that is still unmistakable without them.

@@ -1,6 +1,9 @@
 //! The inspector: whole journeys in a pseudo-terminal, and single panes on a stage.
 
+mod form_properties;
+mod forms;
 mod kit;
+mod questions;
 mod snapshots;
 mod stage;
 mod terminal;
