@@ -99,3 +99,27 @@ impl From<Revision> for &'static str {
         revision.name()
     }
 }
+
+/// The value of `--protocol`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Protocol {
+    All,
+    One(Revision),
+}
+
+impl FromStr for Protocol {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text == "all" { Ok(Self::All) } else { text.parse().map(Self::One) }
+    }
+}
+
+impl fmt::Display for Protocol {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::All => out.write_str("all"),
+            Self::One(revision) => write!(out, "{revision}"),
+        }
+    }
+}

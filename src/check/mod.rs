@@ -24,4 +24,4 @@ pub mod verdict;
 
 pub use plan::{Event, check_server};
 pub use policy::{Choices, Policy};
-pub use probes::drift::Approved;
+pub use probes::{calls::is_safe_to_call, drift::Approved};

@@ -7,7 +7,7 @@ use serde_json::Value;
 use wildmatch::WildMatch;
 
 use super::{
-    baseline::Listed,
+    baseline::{Listed, Reach},
     plan::Server,
     prose::{credential, redacted},
     suite::{Level, Record},
@@ -70,6 +70,8 @@ pub struct Coverage {
     pub notes: Vec<String>,
     /// The server went away or turned the client away, so that passing would prove little.
     pub cut_short: bool,
+    #[serde(skip)]
+    pub reach: Reach,
 }
 
 #[derive(Debug, Serialize)]
@@ -159,7 +161,7 @@ impl Results<'_> {
             }
             let evidence = finding.evidence.iter().map(cut_down).collect();
             results.push(CheckResult {
-                subject: finding.subject.as_deref().map(|subject| shown(subject, 2000)),
+                subject: finding.subject.as_deref().map(subject_shown),
                 proof: Some(Proof {
                     requirement: &record.summary,
                     fix: &record.fix,
@@ -244,6 +246,10 @@ fn call_words(method: &str, params: &Value) -> Option<Vec<String>> {
 /// Reports get published, and any finding may quote a credential that the server let slip.
 fn shown(text: &str, most: usize) -> String {
     clipped(&redacted(text), most)
+}
+
+pub(super) fn subject_shown(subject: &str) -> String {
+    shown(subject, 2000)
 }
 
 fn cut_down(evidence: &Evidence) -> Evidence {

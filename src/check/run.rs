@@ -9,6 +9,7 @@ use futures_util::future::join_all;
 use serde_json::Value;
 
 use super::{
+    baseline::Reach,
     exchanges,
     judges::{JUDGES, Stage},
     line::Line,
@@ -208,7 +209,7 @@ pub async fn check(server: &Server<'_>, session: Session, legacy_side: Option<&L
     };
     [gentle, harsh, aside, run.stage(Traffic, &due).await].into_iter().for_each(|later| verdicts.absorb(later));
 
-    let mut coverage = run.coverage.take();
+    let mut coverage = Coverage { reach: Reach::of(&run, &verdicts), ..run.coverage.take() };
     let declared = run.listings().iter().filter(|listing| run.declares(listing.section.spelling().capability));
     let turned_away = declared.map(Listing::last_page).find(|page| page.is_turned_away());
     if let Some(reason) = run.line.given_up().or(turned_away.map(|page| page.failure().cause())) {

@@ -1,34 +1,35 @@
 //! `mcproof check`.
 
-use std::{path::PathBuf, time::Duration};
+use std::path::PathBuf;
 
-use futures_util::{StreamExt, stream};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::{
-    common::{Common, Format, Protocol},
+    baselines::{self, Baselines},
+    common::{Common, Format},
     diff::Ignore,
-    outcome::{Error, Outcome, complain, note, print, print_json},
+    fleet::{self, Done, Fleet, Missed},
+    outcome::{Error, Outcome, print, print_json},
+    reports,
 };
 use crate::{
-    check::{self, Choices, Event, Policy, outcome::RunReport, suite::Level},
+    check::{self, Choices, Event, Policy, baseline::Scope, outcome::RunReport, selection::Selection, suite::Level},
     config::Target,
-    report,
-    text::visible,
+    report::{check as text, fleet::section},
+    revision::Protocol,
 };
 
-const SERVERS_AT_ONCE: usize = 2;
-
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mcproof check reference
+  mcproof check -- python3 server.py
+  mcproof check --update-baseline      the servers of mcproof.toml; today's failures become known")]
 pub struct Args {
     /// URLs, configured names, or `reference`
     #[arg(value_name = "TARGET")]
     targets: Vec<String>,
-    /// Check every server of mcproof.toml or --config
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    fleet: fleet::Args,
     /// Report only the checks whose ids match
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
     only: Vec<String>,
@@ -52,7 +53,11 @@ pub struct Args {
     suite: Vec<PathBuf>,
     #[command(flatten)]
     ignore: Ignore,
-    /// Unfold advice, and say why checks were skipped
+    #[command(flatten)]
+    baselines: baselines::Args,
+    #[command(flatten)]
+    reports: reports::Args,
+    /// Unfold advice and known failures, and say why checks were skipped
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
@@ -63,12 +68,17 @@ pub struct Args {
 struct Report {
     format: u32,
     runs: Vec<RunReport>,
-    /// The servers that could not be checked.
-    errors: Vec<Value>,
+    errors: Vec<Missed>,
 }
 
 impl Args {
-    fn policy(&self, target: &Target) -> Result<Policy, Error> {
+    /// A slip on the command line is told once, not for each server.
+    fn choices(&self, fleet: &Fleet) -> Result<Choices, Error> {
+        if self.snapshot.is_some() && fleet.is_several() {
+            return Err(Error::Usage(
+                "--snapshot takes one target; for several, set `snapshot` in mcproof.toml".into(),
+            ));
+        }
         let choices = Choices {
             only: self.only.clone(),
             skip: self.skip.clone(),
@@ -77,71 +87,82 @@ impl Args {
             allow_tools: self.allow_tool.clone(),
             snapshot: self.snapshot.clone(),
             suites: self.suite.clone(),
-            ignore: self.ignore.patterns.clone(),
+            ignore: self.ignore.patterns(None)?,
             every_revision: self.common.protocol == Some(Protocol::All),
         };
-        Ok(Policy::new(target, &choices)?)
+        check::own::load(&self.suite)?;
+        // A filter may name any server's own checks. A suite that cannot be read is that server's error.
+        let unread = fleet.targets().filter(|target| Policy::own_checks(target, &choices).is_err()).count();
+        if unread == 0 {
+            Selection::new(&self.only, &self.skip).map_err(Error::Usage)?;
+        }
+        Ok(choices)
+    }
+
+    fn done(&self, target: &Target, runs: &[RunReport], is_in_fleet: bool) -> Done {
+        let text = match is_in_fleet {
+            _ if runs.is_empty() => String::new(),
+            true if self.verbose => section(&target.label, &text::render(target, runs, true)),
+            true => section(&target.label, &text::render_briefly(runs)),
+            false => text::render(target, runs, self.verbose),
+        };
+        let outcome = match runs.iter().any(RunReport::has_failed) {
+            false if runs.iter().any(|run| run.coverage.cut_short) => Outcome::CouldNotRun,
+            has_failed => Outcome::findings_if(has_failed),
+        };
+        Done { text, outcome, verdict: text::verdict(runs), cells: text::cells(runs) }
     }
 }
 
 pub async fn run(args: Args) -> Result<Outcome, Error> {
-    let targets = args.common.targets(&args.targets, args.all)?;
-    if args.snapshot.is_some() && targets.len() > 1 {
-        return Err(Error::Usage("--snapshot takes one target; for several, set `snapshot` in mcproof.toml".into()));
-    }
-    let prepare = |target| Ok((target, args.common.options(target)?, args.policy(target)?));
-    let prepared = targets.iter().map(prepare).collect::<Result<Vec<_>, Error>>()?;
-    let bar = progress_bar();
+    let fleet = Fleet::new(&args.fleet, &args.common, &args.targets)?;
+    let choices = args.choices(&fleet)?;
+    let scope = Scope { protocol: args.common.protocol, skips: !args.skip.is_empty() };
+    let baselines = Baselines::new(&args.baselines, scope)?;
+    let mut reports = args.reports.open("check")?;
+    let fleet = fleet.with_progress("checking");
     let on_event = |event: Event| match event {
-        Event::Started { steps, .. } => bar.inc_length(steps as u64),
+        _ if fleet.is_several() => {}
+        Event::Started { steps, .. } => fleet.bar.inc_length(steps as u64),
         Event::Finished { revision, step, .. } => {
-            bar.set_message(format!("{revision} {step}"));
-            bar.inc(1);
+            fleet.bar.set_message(format!("{revision} {step}"));
+            fleet.bar.inc(1);
         }
     };
-    let check =
-        async |(target, options, policy)| (target, check::check_server(target, options, &policy, &on_event).await);
-    let mut checked = stream::iter(prepared).map(check).buffered(SERVERS_AT_ONCE);
-    let mut report = Report { format: 1, runs: Vec::new(), errors: Vec::new() };
-    while let Some((target, runs)) = checked.next().await {
-        match runs {
-            Ok(runs) if runs.iter().all(|run| run.results.is_empty()) => {
-                bar.suspend(|| note(format_args!("{}: nothing to check", visible(&target.label))))
-            }
-            Ok(runs) => {
-                if args.common.format == Format::Human {
-                    let gap = if report.runs.is_empty() { "" } else { "\n" };
-                    bar.suspend(|| print(&format!("{gap}{}", report::check::render(target, &runs, args.verbose))))?;
-                }
-                report.runs.extend(runs);
-            }
-            Err(failure) => {
-                bar.suspend(|| complain(format_args!("{}: {failure}", visible(&target.label))));
-                report.errors.push(json!({"server": target.label, "message": failure.cause()}));
-            }
+    let check = async |target: &Target| {
+        let (policy, options) = (Policy::new(target, &choices)?, args.common.options(target)?);
+        let baseline = baselines.open(target)?;
+        args.fleet.wait_for(target, &options).await;
+        let mut runs = check::check_server(target, options, &policy, &on_event).await?;
+        if runs.iter().all(|run| run.results.is_empty()) {
+            runs.clear();
         }
-    }
-    bar.finish_and_clear();
-    if report.runs.is_empty() && report.errors.is_empty() {
+        baseline.inspect(|baseline| baselines.apply(baseline, target, &mut runs));
+        Ok(runs)
+    };
+    let (mut kept, mut was_checked) = (Vec::new(), false);
+    let report = |target: &Target, runs: Vec<RunReport>| {
+        let done = args.done(target, &runs, fleet.is_several());
+        was_checked |= !runs.is_empty();
+        if !runs.is_empty() {
+            reports.add_runs(target, &runs);
+        }
+        if args.common.format == Format::Json || reports.wants_json() {
+            kept.extend(runs);
+        }
+        done
+    };
+    let ran = fleet.run(&text::COLUMNS, check, report).await?;
+    if !was_checked && ran.missed.is_empty() {
         return Err(Error::Usage("none of the chosen checks applies to this transport and revision".into()));
     }
-    if args.common.format == Format::Json {
-        print_json(&report)?;
+    ran.report_missed(&mut reports);
+    let json = Report { format: 1, runs: kept, errors: ran.missed };
+    match args.common.format {
+        Format::Json => print_json(&json)?,
+        Format::Human if fleet.is_several() && was_checked && !args.verbose => print(text::MORE_ON_ONE)?,
+        Format::Human => {}
     }
-    let has_failed = report.runs.iter().any(RunReport::has_failed);
-    let is_unproven = !has_failed && report.runs.iter().any(|run| run.coverage.cut_short);
-    Ok(if is_unproven || !report.errors.is_empty() { Outcome::CouldNotRun } else { Outcome::findings_if(has_failed) })
-}
-
-/// It draws only on a terminal, and not for someone who has asked for plain output.
-fn progress_bar() -> ProgressBar {
-    if anstream::stderr().current_choice() == anstream::ColorChoice::Never {
-        return ProgressBar::hidden();
-    }
-    let style = ProgressStyle::with_template("{spinner} checking {bar:24} {msg}").expect("the template is valid");
-    let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear).with_message("connecting");
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(100));
-    }
-    bar
+    baselines.save(was_checked).and(reports.finish(&json))?;
+    Ok(ran.outcome)
 }

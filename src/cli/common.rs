@@ -1,6 +1,7 @@
 //! The options that every command on a server shares, and connecting with them.
 
 use std::{
+    cell::Cell,
     collections::HashSet,
     path::PathBuf,
     sync::{Arc, Mutex, OnceLock},
@@ -14,7 +15,7 @@ use crate::{
     client::{Observer, Options, Session, Trace, auth},
     config::{Config, Overrides, Target, oauth::OAuthSettings, parse_timeout, tls::TlsSettings},
     report::style::FAINT,
-    revision::Revision,
+    revision::Protocol,
     text::excerpt,
     wire::{Direction, Transport},
 };
@@ -28,16 +29,6 @@ pub enum Format {
     Json,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Protocol {
-    All,
-    One(Revision),
-}
-
-fn parse_protocol(text: &str) -> Result<Protocol, String> {
-    if text == "all" { Ok(Protocol::All) } else { text.parse().map(Protocol::One) }
-}
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
@@ -48,7 +39,7 @@ pub struct Common {
     #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
     pub timeout: Option<Duration>,
     /// The revision to speak, such as 2025-11-25; `check` also takes `all`
-    #[arg(long, value_name = "REVISION", value_parser = parse_protocol)]
+    #[arg(long, value_name = "REVISION")]
     pub protocol: Option<Protocol>,
     /// Add an HTTP header
     #[arg(short = 'H', long = "header", value_name = "'Name: value'")]
@@ -74,6 +65,9 @@ pub struct Common {
     pub command: Vec<String>,
     #[arg(skip)]
     open_trace: OnceLock<Trace>,
+    /// The asides of several servers at once would not show whose they are.
+    #[arg(skip)]
+    pub is_fleet: Cell<bool>,
 }
 
 impl Common {
@@ -90,8 +84,8 @@ impl Common {
     pub fn target<'a>(&self, words: &'a [String]) -> Result<(Target, &'a [String]), Error> {
         let (target, rest) = match words.split_first() {
             _ if !self.command.is_empty() => (self.config()?.command(&self.command)?, words),
-            Some((first, rest)) => (self.config()?.target(first)?, rest),
-            None => return Err(no_target()),
+            Some((first, rest)) => (self.named(&self.config()?, first)?, rest),
+            None => return Err(no_target("")),
         };
         match target.endpoint.transport() {
             Transport::Stdio if !self.headers.is_empty() => warn("-H has no effect on a stdio server"),
@@ -103,15 +97,20 @@ impl Common {
         Ok((target, rest))
     }
 
-    /// The targets of a command that takes several.
-    pub fn targets(&self, words: &[String], all: bool) -> Result<Vec<Target>, Error> {
-        let config = self.config()?;
-        let names = [if all { config.all()? } else { Vec::new() }, words.into()].concat();
-        let mut targets = names.iter().map(|name| config.target(name)).collect::<Result<Vec<_>, _>>()?;
-        if !self.command.is_empty() {
-            targets.push(config.command(&self.command)?);
+    /// The target that `word` names. The user hears of it when that comes from a host's file.
+    pub fn named(&self, config: &Config, word: &str) -> Result<Target, Error> {
+        let target = config.target(word)?;
+        if let Some(host) = config.host_of(word) {
+            note(format_args!("{FAINT}Using `{}` from {host}.{FAINT:#}", excerpt(word)));
         }
-        if targets.is_empty() { Err(no_target()) } else { Ok(targets) }
+        Ok(target)
+    }
+
+    pub fn refuse_every_revision(&self) -> Result<(), Error> {
+        if self.protocol == Some(Protocol::All) {
+            return Err(Error::Usage("--protocol all is for `check`; this command speaks one revision".into()));
+        }
+        Ok(())
     }
 
     /// The client's options for `target`: the command line's, then the configuration's, then the defaults.
@@ -136,11 +135,9 @@ impl Common {
 
     /// Options for a command that speaks one revision, and shows the server's asides on stderr.
     pub fn one_shot_options(&self, target: &Target) -> Result<Options, Error> {
-        if self.protocol == Some(Protocol::All) {
-            return Err(Error::Usage("--protocol all is for `check`; this command speaks one revision".into()));
-        }
+        self.refuse_every_revision()?;
         let mut options = self.options(target)?;
-        options.observers.push(asides());
+        options.observers.extend((!self.is_fleet.get()).then(asides));
         Ok(options)
     }
 
@@ -157,8 +154,9 @@ impl Drop for Common {
     }
 }
 
-fn no_target() -> Error {
-    Error::Usage("name a server: a URL, a configured name or `reference`, or end the line with: -- COMMAND ARGS".into())
+pub fn no_target(advice: &str) -> Error {
+    let ways = "a URL, a configured name or `reference`, or end the line with: -- COMMAND ARGS";
+    Error::Usage(format!("name a server: {ways}{advice}"))
 }
 
 /// Shows stray output, progress and log messages as they come.

@@ -1,6 +1,7 @@
 //! The command line: arguments, exit codes and printing. It holds no protocol logic.
 
 mod arguments;
+mod baselines;
 mod check;
 mod common;
 mod completions;

@@ -21,12 +21,13 @@ use crate::{
 pub enum Outcome {
     Done = 0,
     Findings = 1,
-    /// The cause has been printed already.
+    /// The cause of this and of the next has been printed already.
+    Misconfigured = 2,
     CouldNotRun = 3,
 }
 
 /// The text is safe to print.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// The command line or a file of the user's is wrong.
     #[error("{0}")]
@@ -36,6 +37,15 @@ pub enum Error {
 }
 
 impl Error {
+    pub fn outcome(&self) -> Outcome {
+        if matches!(self, Self::Usage(_)) { Outcome::Misconfigured } else { Outcome::CouldNotRun }
+    }
+
+    /// The first line, without what introduces the next.
+    pub fn cause(&self) -> String {
+        self.to_string().lines().next().unwrap_or_default().trim_end_matches(". Its last lines on stderr:").into()
+    }
+
     pub fn in_file(path: &Path, why: impl Display) -> Self {
         Self::Usage(format!("{}: {}", visible(&path.to_string_lossy()), visible(&why.to_string())))
     }
@@ -66,11 +76,7 @@ impl Outcome {
 }
 
 pub fn exit_code(ran: Result<Outcome, Error>) -> u8 {
-    match ran.inspect_err(|error| complain(error)) {
-        Ok(outcome) => outcome as u8,
-        Err(Error::Usage(_)) => 2,
-        Err(Error::CouldNotRun(_)) => Outcome::CouldNotRun as u8,
-    }
+    ran.inspect_err(|error| complain(error)).unwrap_or_else(|error| error.outcome()) as u8
 }
 
 fn defused(text: &str) -> String {

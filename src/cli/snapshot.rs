@@ -1,6 +1,7 @@
 //! `mcproof snapshot`.
 
 use std::{
+    collections::HashMap,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -8,23 +9,34 @@ use std::{
 use serde_json::{Map, Value};
 
 use super::{
-    arguments::refuse_extra,
     common::{Common, Format},
-    diff::{Ignore, connect, warn_of_unshared_patterns},
+    diff::{FleetChanges, Ignore, connect, warn_of_unshared_patterns},
+    fleet::{self, Done, Fleet},
     outcome::{Error, Outcome, note, print, print_json},
 };
 use crate::{
     catalog::Section,
-    drift::{Snapshot, compare_aside, replaceable},
+    config::Target,
+    drift::{Change, Snapshot, compare_aside, replaceable},
     files,
-    report::changes,
-    text::{counted, visible},
+    report::{
+        changes,
+        fleet::{Verdict, section},
+    },
+    text::{counted, excerpt, visible},
 };
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mcproof snapshot reference
+  mcproof snapshot -o approved.json -- python3 server.py
+  mcproof snapshot --all")]
 pub struct Args {
-    /// A URL, a configured name, or `reference`
-    target: Option<String>,
+    /// URLs, configured names, or `reference`
+    #[arg(value_name = "TARGET")]
+    targets: Vec<String>,
+    #[command(flatten)]
+    fleet: fleet::Args,
     /// Where to write it; `-` is stdout [default: snapshots/NAME.json]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -37,43 +49,116 @@ pub struct Args {
     common: Common,
 }
 
-pub async fn run(args: Args) -> Result<Outcome, Error> {
-    let (target, rest) = args.common.target(args.target.as_slice())?;
-    refuse_extra(rest)?;
-    let nameless = || Error::Usage("this target has no name, so say where its snapshot goes: -o FILE".into());
-    let path = args.output.or_else(|| target.snapshot_path()).ok_or_else(nameless)?;
-    let to_stdout = path == Path::new("-");
-    let previous = if to_stdout { None } else { replaceable(&path).map_err(|why| Error::in_file(&path, why))? };
+struct Saved {
+    /// Safe to print.
+    path: String,
+    is_same: bool,
+    counts: String,
+    changes: Vec<Change>,
+}
 
-    let mut recorded = previous.as_ref().map(|previous| previous.recorded.clone()).unwrap_or_default();
-    recorded.client_capabilities = args.client_capabilities.map(Value::Object).or(recorded.client_capabilities);
-    let given = args.ignore.patterns(Some(&target))?;
-    let ignore = if given.is_empty() { &recorded.ignore } else { &given };
-    let session = connect(&target, &args.common.one_shot_options(&target)?, &recorded).await?;
-    let snapshot = Arc::new(Snapshot::fetch(&session, ignore).await?);
-    drop(session);
-    if to_stdout {
-        return print(snapshot.text()).map(|()| Outcome::Done);
+impl Args {
+    async fn fetch(&self, target: &Target, previous: Option<&Snapshot>) -> Result<Snapshot, Error> {
+        let mut recorded = previous.map(|previous| previous.recorded.clone()).unwrap_or_default();
+        recorded.client_capabilities =
+            self.client_capabilities.clone().map(Value::Object).or(recorded.client_capabilities);
+        let given = self.ignore.patterns(Some(target))?;
+        let ignore = if given.is_empty() { &recorded.ignore } else { &given };
+        let options = self.common.one_shot_options(target)?;
+        self.fleet.wait_for(target, &options).await;
+        Ok(Snapshot::fetch(&connect(target, &options, &recorded).await?, ignore).await?)
     }
 
-    let is_same = previous.as_ref().is_some_and(|previous| previous.text() == snapshot.text());
-    if !is_same {
-        files::replace(&path, snapshot.text().as_bytes()).map_err(|why| Error::in_file(&path, why))?;
-    }
-    let found = match previous {
-        Some(previous) => {
-            warn_of_unshared_patterns(&previous, &snapshot);
-            compare_aside(Arc::new(previous), snapshot.clone()).await
+    async fn save(&self, target: &Target) -> Result<Saved, Error> {
+        let nameless = || Error::Usage("this target has no name, so say where its snapshot goes: -o FILE".into());
+        let path = self.output.clone().or_else(|| target.snapshot_path()).ok_or_else(nameless)?;
+        let previous = replaceable(&path).map_err(|why| Error::in_file(&path, why))?;
+        let snapshot = Arc::new(self.fetch(target, previous.as_ref()).await?);
+        let is_same = previous.as_ref().is_some_and(|previous| previous.text() == snapshot.text());
+        if !is_same {
+            files::replace(&path, snapshot.text().as_bytes()).map_err(|why| Error::in_file(&path, why))?;
         }
-        None => Vec::new(),
-    };
-    match args.common.format {
-        Format::Json => print_json(&changes::json(&found))?,
-        Format::Human if found.is_empty() => {}
-        Format::Human => print(&changes::human(&found))?,
+        let changes = match previous {
+            Some(previous) => {
+                warn_of_unshared_patterns(&previous, &snapshot);
+                compare_aside(Arc::new(previous), snapshot.clone()).await
+            }
+            None => Vec::new(),
+        };
+        let count = |it: Section| counted(snapshot.items(it).map_or(0, |items| items.len()), it.spelling().noun);
+        Ok(Saved {
+            path: visible(&path.to_string_lossy()),
+            is_same,
+            counts: Section::ALL.map(count).join(", "),
+            changes,
+        })
     }
-    let counts = Section::ALL.map(|it| counted(snapshot.items(it).map_or(0, |items| items.len()), it.spelling().noun));
-    let (verb, path) = (if is_same { "Kept" } else { "Wrote" }, visible(&path.to_string_lossy()));
-    note(format_args!("{verb} {path}: {}.", counts.join(", ")));
+}
+
+impl Saved {
+    fn sentence(&self) -> String {
+        format!("{} {}: {}.", if self.is_same { "Kept" } else { "Wrote" }, self.path, self.counts)
+    }
+
+    fn text(&self) -> String {
+        if self.changes.is_empty() { String::new() } else { changes::human(&self.changes) }
+    }
+}
+
+pub async fn run(args: Args) -> Result<Outcome, Error> {
+    let fleet = Fleet::new(&args.fleet, &args.common, &args.targets)?;
+    if fleet.is_several() || args.fleet.all && args.output.is_none() {
+        return several(&args, fleet).await;
+    }
+    let target = fleet.targets().next().expect("a lone member's settings are sound");
+    if args.output.as_deref() == Some(Path::new("-")) {
+        return print(args.fetch(target, None).await?.text()).map(|()| Outcome::Done);
+    }
+    let saved = args.save(target).await?;
+    match args.common.format {
+        Format::Json => print_json(&changes::json(&saved.changes))?,
+        Format::Human => print(&saved.text())?,
+    }
+    note(saved.sentence());
     Ok(Outcome::Done)
+}
+
+async fn several(args: &Args, fleet: Fleet<'_>) -> Result<Outcome, Error> {
+    if args.output.is_some() {
+        return Err(Error::Usage("-o takes one target; for several, set `snapshot` in mcproof.toml".into()));
+    }
+    args.common.refuse_every_revision()?;
+    args.ignore.patterns(None)?;
+    refuse_shared_file(&fleet)?;
+    let (fleet, mut all) = (fleet.with_progress("saving"), FleetChanges::new(args.common.format == Format::Json));
+    let report = |target: &Target, saved: Saved| {
+        all.add(target, &saved.changes);
+        if !fleet.is_several() || args.common.format == Format::Json {
+            fleet.bar.suspend(|| note(saved.sentence()));
+        }
+        Done {
+            text: section(&target.label, &saved.text()),
+            outcome: Outcome::Done,
+            verdict: if saved.is_same { Verdict::good("kept") } else { Verdict::doubtful("written") },
+            cells: vec![saved.path, saved.counts],
+        }
+    };
+    let ran = fleet.run(&["file", "catalog"], async |target: &Target| args.save(target).await, report).await?;
+    if args.common.format == Format::Json {
+        print_json(&all.json(&ran.missed))?;
+    }
+    Ok(ran.outcome)
+}
+
+/// Several servers may be held to one snapshot, but saving them all would approve whichever came last.
+fn refuse_shared_file(fleet: &Fleet) -> Result<(), Error> {
+    let mut owners = HashMap::new();
+    for target in fleet.targets() {
+        let Some(path) = target.snapshot_path().and_then(|path| std::path::absolute(path).ok()) else { continue };
+        if let Some(first) = owners.insert(path, &target.label) {
+            let message = format!("it shares its snapshot with `{}`", excerpt(first));
+            return Err(target.error_at(&["snapshot"], message).hint("name the one whose catalog you approve").into());
+        }
+    }
+    Ok(())
 }

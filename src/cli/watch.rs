@@ -1,32 +1,39 @@
 //! `mcproof watch`.
 
-use std::{path::PathBuf, time::Duration};
+use std::{cell::RefCell, path::PathBuf, time::Duration};
 
 use bytes::Bytes;
 use futures_util::future::{join, join_all};
+use indexmap::IndexMap;
+use tokio::sync::Semaphore;
 
 use super::{
     common::{Common, Format},
     diff::{Ignore, comparing_options},
-    outcome::{Error, Outcome, note, print, warn},
+    fleet::{self, Fleet},
+    outcome::{Error, Outcome, complain, note, print, warn},
 };
 use crate::{
-    config::parse_timeout,
+    config::{Target, parse_timeout},
     drift::{
         approved,
-        watch::{Alert, Listener, Outbox, Sink, Watch},
+        watch::{Alert, Listener, Outbox, Sink, State, Watch},
     },
-    report::changes,
-    text::counted,
+    report::{
+        changes,
+        fleet::{Row, Table, Verdict},
+    },
+    text::{counted, visible},
 };
 
 #[derive(clap::Args)]
+#[command(after_help = "Example: mcproof watch --all --every 10m --webhook \"$SLACK_WEBHOOK\"")]
 pub struct Args {
     /// URLs, configured names, or `reference`
+    #[arg(value_name = "TARGET")]
     targets: Vec<String>,
-    /// Watch every server of the configuration file
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    fleet: fleet::Args,
     /// How often to look, beside when a server announces a change
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse_timeout)]
     every: Duration,
@@ -48,6 +55,29 @@ pub struct Args {
 struct Alarm {
     format: Format,
     outboxes: Vec<Outbox>,
+    /// Each server's verdict and its detail, from the first look at it.
+    board: RefCell<IndexMap<String, Option<(Verdict, String)>>>,
+}
+
+impl Alarm {
+    /// On stderr, since stdout is for alerts.
+    fn show_table(&self) {
+        let (mut table, board) = (Table::new(&["detail"]), self.board.borrow());
+        for (server, seen) in board.iter() {
+            let (verdict, detail) = seen.clone().unwrap_or((Verdict::doubtful("unseen"), String::new()));
+            table.rows.push(Row { server: server.clone(), verdict, cells: vec![detail] });
+        }
+        if board.len() > 1 {
+            note(format_args!("\n{}", table.render()));
+        }
+    }
+}
+
+/// A watch ends only when it is interrupted.
+impl Drop for Alarm {
+    fn drop(&mut self) {
+        self.show_table();
+    }
 }
 
 impl Listener for Alarm {
@@ -66,8 +96,35 @@ impl Listener for Alarm {
         note(line);
     }
 
+    fn state(&self, server: &str, state: State) {
+        let seen = match state {
+            State::Matches => (Verdict::good("unchanged"), String::new()),
+            State::Differs(tally) => (Verdict::bad("drifted"), tally),
+            State::Down(cause) => (Verdict::bad("down"), cause),
+        };
+        let is_first_look = self.board.borrow_mut()[server].replace(seen).is_none();
+        if is_first_look && self.board.borrow().values().all(Option::is_some) {
+            self.show_table();
+        }
+    }
+
     fn warning(&self, line: &str) {
         warn(line);
+    }
+}
+
+impl Args {
+    fn watch(&self, target: &Target) -> Result<Watch, Error> {
+        let (path, approved) = approved(target, self.snapshot.clone(), "name one with --snapshot FILE")?;
+        Ok(Watch {
+            options: comparing_options(&self.common, target, &approved.recorded)?,
+            ignore: self.ignore.patterns(Some(target))?,
+            label: target.label.clone(),
+            endpoint: target.endpoint.clone(),
+            every: self.every,
+            path,
+            approved: approved.into(),
+        })
     }
 }
 
@@ -75,27 +132,32 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
     let webhooks = args.webhook.iter().map(|url| Sink::webhook(url).map_err(Error::Usage));
     let sinks = webhooks.chain(args.exec.iter().cloned().map(Sink::Command).map(Ok));
     let outboxes = sinks.map(|sink| sink.map(Outbox::new)).collect::<Result<_, _>>()?;
-    let alarm = Alarm { format: args.common.format, outboxes };
+    args.common.refuse_every_revision()?;
+    args.ignore.patterns(None)?;
+    let fleet = Fleet::new(&args.fleet, &args.common, &args.targets)?;
+    let alarm = Alarm { format: args.common.format, outboxes, board: RefCell::default() };
 
-    let watches = args.common.targets(&args.targets, args.all)?.into_iter().map(|target| {
-        let (path, approved) = approved(&target, args.snapshot.clone(), "name one with --snapshot FILE")?;
-        Ok(Watch {
-            options: comparing_options(&args.common, &target, &approved.recorded)?,
-            ignore: args.ignore.patterns(Some(&target))?,
-            label: target.label,
-            endpoint: target.endpoint,
-            every: args.every,
-            path,
-            approved: approved.into(),
-        })
-    });
-    let watches = watches.collect::<Result<Vec<_>, Error>>()?;
-    note(format_args!(
-        "Watching {} every {}.",
-        counted(watches.len(), "server"),
-        humantime::format_duration(args.every)
-    ));
-    let watching = join_all(watches.into_iter().map(|watch| watch.run(&alarm)));
+    let mut watches = Vec::new();
+    for member in &fleet.members {
+        let watch = member.target.as_ref().map_err(Error::clone).and_then(|target| Ok((target, args.watch(target)?)));
+        let seen = watch.as_ref().err().map(|error| (Verdict::ERROR, error.cause()));
+        alarm.board.borrow_mut().insert(member.label.clone(), seen);
+        match watch {
+            Ok(watch) => watches.push(watch),
+            Err(error) if fleet.is_several() => complain(format_args!("{}: {error}", visible(&member.label))),
+            Err(error) => return Err(error),
+        }
+    }
+    if watches.is_empty() {
+        return Ok(Outcome::Misconfigured);
+    }
+    let every = humantime::format_duration(args.every);
+    note(format_args!("Watching {} every {every}.", counted(watches.len(), "server")));
+    let slots = Semaphore::new(args.fleet.jobs());
+    let watching = join_all(watches.into_iter().map(async |(target, watch): (&Target, Watch)| {
+        args.fleet.wait_for(target, &watch.options).await;
+        watch.run(&alarm, &slots).await
+    }));
     join(watching, join_all(alarm.outboxes.iter().map(|outbox| outbox.run(&alarm)))).await;
     Ok(Outcome::Done)
 }

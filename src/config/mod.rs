@@ -1,6 +1,7 @@
 //! From what the user typed, `mcproof.toml` and hosts' server files to targets.
 
 mod bundled;
+mod copy;
 mod document;
 mod endpoint;
 mod entry;
@@ -18,12 +19,12 @@ use std::{
 };
 
 pub use document::{Document, toml_string};
-pub use entry::{Settings, parse_timeout};
+pub use entry::{Entry, Scalar, Settings, parse_timeout};
 use file::{Origin, ServerFile};
 pub use offers::{Offer, Offers};
 use places::HostFile;
-pub use target::{Overrides, Target};
-pub use variables::remember_secret_variables;
+pub use target::{Overrides, PLAIN_HEADERS, Target};
+pub use variables::{remember_secret_variables, variable_name};
 
 use crate::{
     located::Located,

@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// Headers whose values are ordinary words, which would mask innocent text.
-const PLAIN_HEADERS: [&str; 6] =
+pub const PLAIN_HEADERS: [&str; 6] =
     ["accept", "accept-language", "content-type", "host", "mcp-protocol-version", "origin"];
 
 /// The options of the command line that shape every target.
@@ -46,7 +46,7 @@ pub struct Target {
     /// The options and the `-- COMMAND` that reach this server again, with secrets masked.
     options: Vec<String>,
     command: Vec<String>,
-    origin: Option<Origin>,
+    pub(super) origin: Option<Origin>,
 }
 
 impl Target {

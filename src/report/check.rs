@@ -5,9 +5,13 @@ use std::fmt::Write;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::style::{BAD, CAUTION, FAINT, GOOD, NAME};
+use super::{
+    fleet::Verdict,
+    style::{BAD, CAUTION, FAINT, NAME},
+};
 use crate::{
     check::{
+        baseline::can_list,
         outcome::{CheckResult, Proof, RunReport, Status},
         suite::Level,
         verdict::{Direction, Evidence},
@@ -21,6 +25,10 @@ const MARGIN: &str = "      ";
 const SUBJECTS_SHOWN: usize = 4;
 const EVIDENCE_WIDTH: usize = 400;
 
+/// The titles of `cells`.
+pub const COLUMNS: [&str; 7] = ["failed", "known", "warnings", "advice", "passed", "tools called", "revisions"];
+pub const MORE_ON_ONE: &str = "Check one server by name, or add --verbose, to unfold its warnings and advice.\n";
+
 /// One check's findings on one server, across subjects and revisions.
 struct Entry<'a> {
     first: &'a CheckResult,
@@ -30,19 +38,27 @@ struct Entry<'a> {
     revisions: Vec<Revision>,
 }
 
+fn is_stale(result: &CheckResult) -> bool {
+    result.listed.as_ref().is_some_and(|listed| listed.stale)
+}
+
+fn reason(result: &CheckResult) -> Option<&str> {
+    result.listed.as_ref()?.reason.as_deref()
+}
+
 fn entries(runs: &[RunReport]) -> Vec<Entry<'_>> {
     let mut entries: IndexMap<_, Entry> = IndexMap::new();
     for (run, result) in runs.iter().flat_map(|run| run.results.iter().map(move |result| (run, result))) {
         let Some(proof) = &result.proof else { continue };
         let new = || Entry { first: result, proof, subjects: IndexMap::new(), revisions: Vec::new() };
-        let entry = entries.entry((result.id, result.level)).or_insert_with(new);
+        let entry = entries.entry((result.id, result.level, result.status, is_stale(result))).or_insert_with(new);
         entry.subjects.entry(result.subject.as_deref()).or_insert(&result.message);
         if entry.revisions.last() != Some(&run.revision) {
             entry.revisions.push(run.revision);
         }
     }
     let mut entries: Vec<_> = entries.into_values().collect();
-    entries.sort_by_key(|entry| entry.first.level);
+    entries.sort_by_key(|entry| (entry.first.status, is_stale(entry.first), entry.first.level));
     entries
 }
 
@@ -50,19 +66,20 @@ fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-/// `verbose` unfolds advice, lists every subject, and says why checks were skipped.
+/// `verbose` unfolds advice and known failures, lists every subject, and says why checks were skipped.
 pub fn render(target: &Target, runs: &[RunReport], verbose: bool) -> String {
     let entries = entries(runs);
-    let (shown, folded): (Vec<_>, Vec<_>) = entries
-        .iter()
-        .partition(|entry| verbose || entry.first.level != Level::Advice || entry.first.status == Status::Fail);
+    let is_known = |entry: &&Entry| entry.first.status == Status::Known;
+    let (shown, folded): (Vec<_>, Vec<_>) =
+        entries.iter().partition(|entry| verbose || !is_known(entry) && !is_advice(entry.first));
     let mut out: String = shown.iter().map(|entry| render_entry(entry, verbose)).collect();
-    if !folded.is_empty() {
-        let _ = writeln!(out, "{NAME}Advice{NAME:#} {FAINT}(--verbose unfolds it){FAINT:#}");
-        for entry in folded {
-            let _ = writeln!(out, "{MARGIN}{}  {FAINT}{}{FAINT:#}", entry.first.id, subjects_of(entry));
+    let (known, advice): (Vec<_>, Vec<_>) = folded.into_iter().partition(is_known);
+    for (title, folded) in [("Known from the baseline", known), ("Advice", advice)] {
+        if !folded.is_empty() {
+            let _ = writeln!(out, "{NAME}{title}{NAME:#} {FAINT}(--verbose unfolds it){FAINT:#}");
+            out.extend(folded.into_iter().map(|entry| render_folded(MARGIN, entry)));
+            out.push('\n');
         }
-        out.push('\n');
     }
     if verbose {
         out += &render_skips(runs);
@@ -73,6 +90,66 @@ pub fn render(target: &Target, runs: &[RunReport], verbose: bool) -> String {
 /// The last part of `render`, by itself.
 pub fn summary(target: &Target, runs: &[RunReport]) -> String {
     render_summary(target, runs, &entries(runs))
+}
+
+/// For one server of several: its failures, and a line for each warning. Its row in the table has the rest.
+pub fn render_briefly(runs: &[RunReport]) -> String {
+    let render = |entry: &Entry| match entry.first.status {
+        Status::Fail => render_entry(entry, false),
+        Status::Warn if !is_advice(entry.first) => render_folded(&format!("{CAUTION}WARN{CAUTION:#}  "), entry),
+        _ => String::new(),
+    };
+    entries(runs).iter().map(render).collect::<String>() + &render_notes(runs, MARGIN)
+}
+
+pub fn verdict(runs: &[RunReport]) -> Verdict {
+    match () {
+        () if runs.is_empty() => Verdict::doubtful("skipped"),
+        () if runs.iter().any(RunReport::has_failed) => Verdict::bad("failed"),
+        () if runs.iter().any(|run| run.coverage.cut_short) => Verdict::doubtful("incomplete"),
+        () => Verdict::good("passed"),
+    }
+}
+
+/// A server's row. A check counts once, by its worst result in any revision.
+pub fn cells(runs: &[RunReport]) -> Vec<String> {
+    let Some(coverage) = runs.iter().map(|run| &run.coverage).max_by_key(|coverage| coverage.tools_exercised) else {
+        return vec!["none of the chosen checks applies".into()];
+    };
+    let worst = worst_results(runs);
+    let count = |status| worst.iter().filter(|result| result.status == status).count();
+    let advice = worst.iter().filter(|result| is_advice(result)).count();
+    let counts = [count(Status::Fail), count(Status::Known), count(Status::Warn) - advice, advice, count(Status::Pass)];
+    let tools = format!("{} of {}", coverage.tools_exercised, coverage.tools);
+    counts.iter().map(usize::to_string).chain([tools, listed(runs.iter().map(|run| run.revision))]).collect()
+}
+
+/// One for each check.
+fn worst_results(runs: &[RunReport]) -> Vec<&CheckResult> {
+    let mut worst: IndexMap<_, &CheckResult> = IndexMap::new();
+    for result in runs.iter().flat_map(|run| &run.results) {
+        let held = worst.entry(result.id).or_insert(result);
+        if (result.status, result.level) < (held.status, held.level) {
+            *held = result;
+        }
+    }
+    worst.into_values().collect()
+}
+
+fn is_advice(result: &CheckResult) -> bool {
+    result.status == Status::Warn && result.level == Level::Advice
+}
+
+fn render_folded(start: &str, entry: &Entry) -> String {
+    let why = reason(entry.first).map(|reason| format!("({})", excerpt(reason)));
+    let rest: Vec<_> = [subjects_of(entry)].into_iter().chain(why).filter(|part| !part.is_empty()).collect();
+    let rest = if rest.is_empty() { String::new() } else { format!("  {FAINT}{}{FAINT:#}", rest.join("  ")) };
+    format!("{start}{}{rest}\n", entry.first.id)
+}
+
+fn render_notes(runs: &[RunReport], margin: &str) -> String {
+    let notes: indexmap::IndexSet<_> = runs.iter().flat_map(|run| &run.coverage.notes).collect();
+    notes.into_iter().map(|note| format!("{margin}{}\n", visible(note))).collect()
 }
 
 fn subjects_of(entry: &Entry) -> String {
@@ -89,7 +166,12 @@ fn subjects_of(entry: &Entry) -> String {
 
 fn render_entry(entry: &Entry, verbose: bool) -> String {
     let Entry { first, proof, .. } = entry;
-    let (style, word) = if first.status == Status::Fail { (BAD, "FAIL") } else { (CAUTION, "WARN") };
+    let (style, word) = match first.status {
+        Status::Fail if is_stale(first) => (BAD, "STALE"),
+        Status::Fail => (BAD, "FAIL"),
+        Status::Known => (NAME, "KNOWN"),
+        _ => (CAUTION, "WARN"),
+    };
     let scope = format!("{} · {}", first.level.name().to_uppercase(), listed(&entry.revisions));
     let heading = [
         format!("{style}{word}{style:#}"),
@@ -107,12 +189,14 @@ fn render_entry(entry: &Entry, verbose: bool) -> String {
         let _ = writeln!(out, "{MARGIN}{FAINT}{}{FAINT:#}", render_evidence(evidence));
     }
     let at = proof.location.as_ref().map(ToString::to_string).unwrap_or_default();
+    let reason = reason(first).map(visible).unwrap_or_default();
     let rows = [
         ("at", &*at),
+        ("reason", &reason),
         ("rule", proof.requirement),
         ("fix", proof.fix),
-        ("spec", &first.spec),
-        ("rerun", &proof.reproduce),
+        ("spec", if is_stale(first) { "" } else { &first.spec }),
+        (if is_stale(first) { "update" } else { "rerun" }, &proof.reproduce),
     ];
     for (label, text) in rows.into_iter().filter(|(_, text)| !text.is_empty()) {
         let _ = writeln!(out, "{MARGIN}{FAINT}{label:<6}{FAINT:#} {text}");
@@ -157,33 +241,24 @@ fn render_skips(runs: &[RunReport]) -> String {
 }
 
 fn render_summary(target: &Target, runs: &[RunReport], entries: &[Entry]) -> String {
-    let verdict = if runs.iter().any(RunReport::has_failed) {
-        format!("{BAD}FAILED{BAD:#}")
-    } else if runs.iter().any(|run| run.coverage.cut_short) {
-        format!("{CAUTION}INCOMPLETE{CAUTION:#}")
-    } else {
-        format!("{GOOD}PASSED{GOOD:#}")
-    };
+    let verdict = verdict(runs).shown();
     let mut out =
         format!("{verdict}  {NAME}{}{NAME:#} over {}\n", visible(&target.label), target.endpoint.transport().name());
     for run in runs {
-        let count = |status| {
-            let mut ids: Vec<_> =
-                run.results.iter().filter(|result| result.status == status).map(|result| result.id).collect();
-            ids.dedup();
-            ids.len()
-        };
-        let [failed, warned, passed, skipped] = [Status::Fail, Status::Warn, Status::Pass, Status::Skip].map(count);
+        let worst = worst_results(std::slice::from_ref(run));
+        let count = |status| worst.iter().filter(|result| result.status == status).count();
+        let [failed, known, warned, passed, skipped] =
+            [Status::Fail, Status::Known, Status::Warn, Status::Pass, Status::Skip].map(count);
+        let known = if known == 0 { String::new() } else { format!(" {known} known,") };
         let tools = format!("{} of {} exercised", run.coverage.tools_exercised, counted(run.coverage.tools, "tool"));
         let _ = writeln!(
             out,
-            "  {}  {failed} failed, {}, {passed} passed, {skipped} skipped · {tools}",
+            "  {}  {failed} failed,{known} {}, {passed} passed, {skipped} skipped · {tools}",
             run.revision,
             counted(warned, "warning")
         );
     }
-    let notes: indexmap::IndexSet<_> = runs.iter().flat_map(|run| &run.coverage.notes).collect();
-    out.extend(notes.into_iter().map(|note| format!("  {}\n", visible(note))));
+    out += &render_notes(runs, "  ");
     if let Some(held_back @ 1..) = runs.iter().map(|run| run.coverage.tools_not_allowed).max() {
         let tools = counted(held_back, "tool");
         let _ = writeln!(
@@ -191,7 +266,11 @@ fn render_summary(target: &Target, runs: &[RunReport], entries: &[Entry]) -> Str
             "  Did not call {tools} that may change something or reach outside; --allow-call GLOB allows them."
         );
     }
-    let next = match (entries.first(), &target.name) {
+    let is_new = |entry: &Entry| entry.first.status == Status::Fail && !is_stale(entry.first);
+    if entries.iter().any(|entry| is_new(entry) && can_list(entry.first.id)) {
+        out += "  --update-baseline records the failures that you cannot fix yet, so that only new ones fail.\n";
+    }
+    let next = match (entries.iter().find(|entry| entry.first.status != Status::Known), &target.name) {
         (Some(entry), _) if entry.proof.location.is_some() => entry.proof.reproduce.clone(),
         (Some(entry), _) => format!("mcproof explain {}", entry.first.id),
         (None, _) if target.snapshot_path().is_some_and(|path| path.exists()) => target.command_line("watch", &[]),

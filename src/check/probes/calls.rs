@@ -112,11 +112,15 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     run.exercises.get_or_init(|| exercises);
 }
 
+/// Whether the checks call a tool without being allowed to.
+pub fn is_safe_to_call(definition: &Value) -> bool {
+    let hints = &definition["annotations"];
+    hints["readOnlyHint"] == true && hints["openWorldHint"] != true
+}
+
 /// Examples allow only themselves.
 pub fn takes_generated_calls(run: &Run, name: &str, definition: &Value) -> bool {
-    let hints = &definition["annotations"];
-    (hints["readOnlyHint"] == true && hints["openWorldHint"] != true)
-        || run.server.policy.allow_call.iter().any(|glob| glob.matches(name))
+    is_safe_to_call(definition) || run.server.policy.allow_call.iter().any(|glob| glob.matches(name))
 }
 
 /// The user's arguments for a tool. One that the schema forbids would turn a lawful refusal into a finding.

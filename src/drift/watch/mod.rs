@@ -3,15 +3,23 @@
 mod alert;
 mod delivery;
 
-use std::{collections::HashSet, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
 
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::{
+    sync::Semaphore,
+    time::{Instant, sleep, sleep_until},
+};
 
 pub use self::{
     alert::{Alert, News},
     delivery::{Outbox, Sink},
 };
-use super::{Change, Snapshot, compare_aside};
+use super::{Change, Snapshot, compare_aside, tally};
 use crate::{
     client::{Changes, Options, Session},
     text::visible,
@@ -25,7 +33,17 @@ const ATTEMPTS_BEFORE_OUTAGE: usize = 2;
 pub trait Listener {
     fn alert(&self, alert: &Alert);
     fn progress(&self, line: &str);
+    fn state(&self, server: &str, state: State);
     fn warning(&self, line: &str);
+}
+
+/// Where a server stands after a look at it. Text is safe to print.
+#[derive(Clone)]
+pub enum State {
+    Matches,
+    /// With a count of the differences.
+    Differs(String),
+    Down(String),
 }
 
 pub struct Watch {
@@ -50,6 +68,9 @@ struct Held {
 struct Watcher<'a> {
     watch: Watch,
     listener: &'a dyn Listener,
+    slots: &'a Semaphore,
+    /// As of the last comparison.
+    state: State,
     /// The catalog and the approved snapshot that were last compared.
     compared: Option<[Arc<Snapshot>; 2]>,
     /// The differences that stand, each of which has had its alert.
@@ -58,11 +79,18 @@ struct Watcher<'a> {
 }
 
 impl Watch {
-    /// Runs until it is dropped.
-    pub async fn run(self, listener: &dyn Listener) {
+    /// Runs until it is dropped. Making a connection takes one of `slots`.
+    pub async fn run(self, listener: &dyn Listener, slots: &Semaphore) {
         let mut backoff = Backoff::up_to(self.every);
-        let mut watcher =
-            Watcher { watch: self, listener, compared: None, standing: HashSet::new(), is_snapshot_unreadable: false };
+        let mut watcher = Watcher {
+            watch: self,
+            listener,
+            slots,
+            state: State::Matches,
+            compared: None,
+            standing: HashSet::new(),
+            is_snapshot_unreadable: false,
+        };
         let mut failures = 0;
         loop {
             match watcher.connect().await {
@@ -79,6 +107,7 @@ impl Watch {
                     failures += 1;
                     if failures == ATTEMPTS_BEFORE_OUTAGE {
                         watcher.alert(News::Outage(failure.cause()));
+                        listener.state(&watcher.watch.label, State::Down(failure.cause()));
                     }
                 }
             }
@@ -93,6 +122,7 @@ impl Watcher<'_> {
     }
 
     async fn connect(&mut self) -> Result<Held, Failure> {
+        let _slot = self.slots.acquire().await;
         self.reload();
         let Watch { endpoint, options, approved, .. } = &self.watch;
         let session = Session::connect(endpoint, &approved.recorded.repeated_in(options)).await?;
@@ -116,6 +146,7 @@ impl Watcher<'_> {
             if self.judge(catalog).await {
                 pause.reset();
             }
+            self.listener.state(&self.watch.label, self.state.clone());
             let since = Instant::now();
             let notified = async {
                 sleep_until(quiet_until).await;
@@ -177,17 +208,45 @@ impl Watcher<'_> {
             return false;
         }
         let [approved, catalog] = sides;
-        let mut changes = compare_aside(approved, catalog).await;
+        let mut changes = compare_aside(approved, catalog.clone()).await;
+        self.state = if changes.is_empty() { State::Matches } else { State::Differs(tally(&changes)) };
         // A witness also depends on the rest of its schema, so it does not make a difference new.
         let identity = |change: &Change| Change { witness: None, ..change.clone() };
         let known = std::mem::replace(&mut self.standing, changes.iter().map(identity).collect());
         if changes.is_empty() && (before.is_none() || !known.is_empty()) {
             self.listener.progress(&format!("{} matches its snapshot", visible(&self.watch.label)));
         }
-        changes.retain(|change| !known.contains(&identity(change)));
+        let told: Vec<_> = changes.extract_if(.., |change| known.contains(&identity(change))).collect();
+        if let Some([_, earlier]) = before {
+            changes.extend(changed_again(told, earlier, catalog).await);
+        }
         if !changes.is_empty() {
             self.alert(News::Drift(changes));
         }
         true
     }
+}
+
+/// Against the snapshot, something new is only "added", whatever becomes of it. So it is compared with how it last was.
+async fn changed_again(mut told: Vec<Change>, earlier: Arc<Snapshot>, catalog: Arc<Snapshot>) -> Vec<Change> {
+    told.retain(|change| change.kind.ends_with("-added"));
+    if told.is_empty() {
+        return told;
+    }
+    let mut since: HashMap<_, Vec<Change>> = HashMap::new();
+    for change in compare_aside(earlier, catalog).await {
+        since.entry((change.section, change.subject.clone())).or_default().push(change);
+    }
+    let mut again = Vec::new();
+    for added in told {
+        let Some(changes) = since.get_mut(&(added.section, added.subject.clone())) else { continue };
+        let is_inside =
+            |change: &mut Change| format!("{}/", change.pointer).starts_with(&format!("{}/", added.pointer));
+        let inside: Vec<_> = changes.extract_if(.., is_inside).collect();
+        if !inside.is_empty() {
+            again.push(Change { summary: format!("{}, which has changed again", added.summary), ..added });
+            again.extend(inside);
+        }
+    }
+    again
 }

@@ -5,7 +5,9 @@ use std::cell::{Cell, RefCell};
 use super::entries::{Entry, merged};
 use crate::{
     check::{
-        Event, Policy, check_server,
+        Event, Policy,
+        baseline::Baseline,
+        check_server,
         outcome::{RunReport, Status},
     },
     client::Options,
@@ -84,6 +86,8 @@ pub async fn check(target: &Target, options: Options, post: &Post<News>) {
         Ok(policy) => Box::pin(check_server(target, options, &policy, &on_event)).await.map_err(|why| why.to_string()),
         Err(why) => Err(why.to_string()),
     };
+    let runs = runs
+        .and_then(|mut runs| Baseline::apply_usual(target, &mut runs).map(|()| runs).map_err(|why| why.to_string()));
     let results = match runs {
         Ok(runs) => Results::of_runs(target, &runs),
         Err(why) => Results::of_words(Tone::Bad, "The checks could not run", &why),

@@ -1,0 +1,111 @@
+//! A baseline as TOML.
+
+use std::{collections::BTreeSet, fmt::Write, path::Path};
+
+use serde::Deserialize;
+use serde_json::Value;
+use toml::Spanned;
+
+use super::{Baseline, Entry, can_list};
+use crate::{
+    config::{Document, toml_string},
+    located::{Located, Source},
+    revision::Revision,
+};
+
+/// The version of the format that this build writes, and the newest that it reads.
+const FORMAT: u64 = 1;
+const HEADING: &str =
+    "# Failures that `mcproof check` lets pass. `--update-baseline` rewrites this file, and keeps each reason.";
+const TOP_KEYS: [&str; 2] = ["format", "known"];
+const KEYS: [&str; 5] = ["server", "check", "subject", "revisions", "reason"];
+const SAMPLE: &str = r#"an entry is [[known]] with server = "NAME", check = "ID", and perhaps subject and reason"#;
+
+#[derive(Deserialize)]
+struct File {
+    #[serde(default)]
+    known: Vec<Spanned<Written>>,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    server: String,
+    check: Spanned<String>,
+    subject: Option<String>,
+    #[serde(default)]
+    revisions: Vec<Spanned<String>>,
+    #[serde(default)]
+    reason: String,
+}
+
+/// The version comes first, since a newer format may have any keys.
+fn check_keys(document: &Document) -> Result<(), Located> {
+    let root = document.parse()?;
+    if root.get("format").is_some_and(|format| *format != FORMAT) {
+        let message = format!("it is in baseline format {}, and this mcproof reads format {FORMAT}", root["format"]);
+        return Err(document.error(&["format"], message).hint("upgrade mcproof"));
+    }
+    let check = |table: &Value, place: &[&str], known: &[&str]| {
+        let unknown = table.as_object().and_then(|table| table.keys().find(|key| !known.contains(&key.as_str())));
+        unknown.map_or(Ok(()), |key| {
+            Err(document.error(&[place, &[key]].concat(), format_args!("unknown key `{key}`")).suggest(key, known))
+        })
+    };
+    check(&root, &[], &TOP_KEYS)?;
+    let mut entries = root["known"].as_array().into_iter().flatten().enumerate();
+    entries.try_for_each(|(index, entry)| check(entry, &["known", &index.to_string()], &KEYS))
+}
+
+impl Baseline {
+    pub fn read(path: &Path) -> Result<Self, Located> {
+        if !path.exists() {
+            return Err(Located::in_file(path, "there is no such baseline yet").hint("--update-baseline makes it"));
+        }
+        // The wrong file may have been named, and hold secrets.
+        let document = Document { source: Source::read(path)?.hiding_values(), is_toml: true };
+        check_keys(&document)?;
+        let source = &document.source;
+        let file: File = toml::from_str(&source.text)
+            .map_err(|why| source.error(why.span().unwrap_or_default(), why.message()).hint(SAMPLE))?;
+        let line_ends: Vec<_> = source.text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let mut baseline = Self::empty(path.into());
+        baseline.has_comments = source.text.lines().map(str::trim).any(|line| line.starts_with('#') && line != HEADING);
+        for written in file.known {
+            let line = line_ends.partition_point(|end| *end < written.span().start) + 1;
+            let Written { server, check, subject, revisions, reason } = written.into_inner();
+            if !can_list(check.get_ref()) {
+                let hint = "approve the change with `mcproof snapshot`, or add the tool to `allow_tools`";
+                return Err(source.error(check.span(), "a baseline cannot list drift").hint(hint));
+            }
+            let parse =
+                |name: &Spanned<String>| name.get_ref().parse().map_err(|why: String| source.error(name.span(), why));
+            let revisions: BTreeSet<Revision> = revisions.iter().map(parse).collect::<Result<_, _>>()?;
+            let entries = baseline.servers.entry(server).or_default();
+            let entry = entries.entry((check.into_inner(), subject)).or_insert(Entry { line, ..Entry::default() });
+            // A merge of two branches may have left an entry twice.
+            entry.revisions.extend(revisions);
+            if !entry.reason.contains(&reason) {
+                entry.reason += if entry.reason.is_empty() { "" } else { "\n" };
+                entry.reason += &reason;
+            }
+        }
+        Ok(baseline)
+    }
+
+    /// Sorted by server, check and subject.
+    pub fn text(&self) -> String {
+        let mut text = format!("{HEADING}\nformat = {FORMAT}\n");
+        for (server, entries) in &self.servers {
+            for ((check, subject), entry) in entries {
+                let _ = writeln!(text, "\n[[known]]\nserver = {}\ncheck = {}", toml_string(server), toml_string(check));
+                text.extend(subject.iter().map(|subject| format!("subject = {}\n", toml_string(subject))));
+                if !entry.revisions.is_empty() {
+                    let names: Vec<_> = entry.revisions.iter().map(|revision| format!("\"{revision}\"")).collect();
+                    let _ = writeln!(text, "revisions = [{}]", names.join(", "));
+                }
+                let _ = writeln!(text, "reason = {}", toml_string(&entry.reason));
+            }
+        }
+        text
+    }
+}

@@ -1,0 +1,105 @@
+//! `--baseline` and `--update-baseline`: the files that a run of `check` uses.
+
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, btree_map::Entry},
+    path::PathBuf,
+};
+
+use super::outcome::{Error, note, warn};
+use crate::{
+    check::{
+        baseline::{Baseline, Changes, Scope},
+        outcome::RunReport,
+    },
+    config::Target,
+    files,
+    text::{counted, excerpt, visible},
+};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Let the failures in this file pass [default: mcproof-baseline.toml, if it exists]
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Record today's failures in the baseline, and drop the entries that now pass
+    #[arg(long)]
+    update_baseline: bool,
+    /// Report every failure, known or not
+    #[arg(long, conflicts_with_all = ["baseline", "update_baseline"])]
+    no_baseline: bool,
+}
+
+pub struct Baselines<'a> {
+    args: &'a Args,
+    scope: Scope,
+    /// By absolute path, since several servers may share a file and spell it differently.
+    open: RefCell<BTreeMap<PathBuf, Baseline>>,
+}
+
+impl<'a> Baselines<'a> {
+    pub fn new(args: &'a Args, scope: Scope) -> Result<Self, Error> {
+        let baselines = Self { args, scope, open: RefCell::default() };
+        args.baseline.clone().map(|path| baselines.read(path)).transpose()?;
+        Ok(baselines)
+    }
+
+    /// Reads the target's baseline, and gives its key.
+    pub fn open(&self, target: &Target) -> Result<Option<PathBuf>, Error> {
+        let Args { baseline, update_baseline, no_baseline } = self.args;
+        let usual = || (*update_baseline || Baseline::is_used_by(target)).then(|| Baseline::place_for(target));
+        baseline.clone().or_else(usual).filter(|_| !no_baseline).map(|path| self.read(path)).transpose()
+    }
+
+    fn read(&self, path: PathBuf) -> Result<PathBuf, Error> {
+        let key = path.canonicalize().or_else(|_| std::path::absolute(&path));
+        let key = key.map_err(|why| Error::in_file(&path, why))?;
+        if let Entry::Vacant(place) = self.open.borrow_mut().entry(key.clone()) {
+            let is_new = self.args.update_baseline && !path.exists();
+            place.insert(if is_new { Baseline::empty(path) } else { Baseline::read(&path)? });
+        }
+        Ok(key)
+    }
+
+    pub fn apply(&self, key: &PathBuf, target: &Target, runs: &mut [RunReport]) {
+        let mut open = self.open.borrow_mut();
+        let baseline = open.get_mut(key).expect("`open` gave the key");
+        if self.args.update_baseline {
+            baseline.update(target, runs, self.scope);
+        } else if target.name.is_none() && self.args.baseline.is_some() && runs.iter().any(RunReport::has_failed) {
+            warn_of_other_label(baseline, target);
+        }
+        baseline.apply(target, runs, self.scope);
+    }
+
+    /// A file that no update has changed keeps its bytes. `was_checked` is false if no server could be reached.
+    pub fn save(self, was_checked: bool) -> Result<(), Error> {
+        for baseline in self.open.into_inner().into_values().filter(|_| self.args.update_baseline && was_checked) {
+            let shown = visible(&baseline.path.to_string_lossy());
+            if baseline.changes == Changes::default() && baseline.path.exists() {
+                note(format_args!("Kept {shown}: it is up to date."));
+                continue;
+            }
+            files::replace(&baseline.path, baseline.text().as_bytes())
+                .map_err(|why| Error::in_file(&baseline.path, why))?;
+            let Changes { added, removed, .. } = baseline.changes;
+            note(format_args!("Wrote {shown}: {} added, {removed} removed.", counted(added, "failure")));
+            if baseline.has_comments {
+                warn(format_args!("{shown} had comments, which an update does not keep; use `reason`"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A target without a name goes by its URL or command, which may differ from one run to the next.
+fn warn_of_other_label(baseline: &Baseline, target: &Target) {
+    let servers: Vec<_> = baseline.servers().collect();
+    if !servers.is_empty() && !servers.contains(&target.label.as_str()) {
+        warn(format_args!(
+            "the baseline has no entry for this URL or command, only for: {}\n  `mcproof init` gives a server a name that lasts.",
+            excerpt(servers.join(", "))
+        ));
+    }
+}

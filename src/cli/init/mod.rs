@@ -1,0 +1,100 @@
+//! `mcproof init`.
+
+mod secrets;
+mod text;
+
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::Path,
+};
+
+use super::{
+    arguments::refuse_extra,
+    common::Common,
+    outcome::{Error, Outcome, note, print},
+};
+use crate::{
+    catalog::Section,
+    config::PROJECT_FILE,
+    report::style::{FAINT, NAME},
+    text::{counted, visible},
+};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mcproof init -- python3 server.py
+  mcproof init https://example.com/mcp --name shop -H \"Authorization: Bearer $TOKEN\"")]
+pub struct Args {
+    /// A URL, a name from a host's file, or `reference`
+    target: Option<String>,
+    /// What to call the server [default: the name it has, or else this folder's]
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    name: Option<String>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub async fn run(args: Args) -> Result<Outcome, Error> {
+    let (target, rest) = args.common.target(args.target.as_slice())?;
+    refuse_extra(rest)?;
+    let config = args.common.config()?;
+    let mut entry = config.entry_for(&target)?;
+    let is_bundled = entry.command.is_none() && entry.url.is_none();
+    if is_bundled && args.name.is_some() {
+        return Err(Error::Usage("a bundled server keeps its name; leave out --name".into()));
+    }
+    let name = args.name.clone().or(target.name.clone()).unwrap_or_else(folder_name);
+
+    let target = config.as_configured(target);
+    let listed = async { Ok::<_, Error>(args.common.connect(&target).await?.catalog().await?) };
+    let catalog = listed.await.map_err(|error| match error {
+        Error::CouldNotRun(why) if !args.common.command.is_empty() => Error::CouldNotRun(format!(
+            "{why}\n  A configured server inherits only PATH, HOME and the like. Give it more with -e NAME=VALUE."
+        )),
+        other => other,
+    })?;
+    let needed = secrets::take_out(&mut entry, &name);
+    let table = text::server(&name, &entry, &args.common);
+
+    let path = Path::new(PROJECT_FILE);
+    let created = File::create_new(path);
+    if created.is_err() && path.symlink_metadata().is_ok() {
+        print(&table)?;
+        return Err(Error::in_file(
+            path,
+            "it exists already, and stays as it is. To add this server, paste the lines above into it",
+        ));
+    }
+    let mut file = created.map_err(|why| Error::in_file(path, why))?;
+    let whole = format!("{}\n{table}\n{}", text::HEADING, text::suggestions(&name, &catalog));
+    file.write_all(whole.as_bytes()).map_err(|why| {
+        let _ = fs::remove_file(path);
+        Error::in_file(path, why)
+    })?;
+
+    let tools = counted(catalog.items(Section::Tools).len(), "tool");
+    note(format_args!("Wrote {PROJECT_FILE} for {NAME}{}{NAME:#}, which has {tools}.", visible(&name)));
+    if let Some(outer) = config.path().filter(|path| path.starts_with("..") && path.ends_with(PROJECT_FILE)) {
+        note(format_args!("In this folder it takes the place of {}.", visible(&outer.to_string_lossy())));
+    }
+    if !needed.is_empty() {
+        note("\nWhat may be a secret was left out. Set these variables, here and in CI:");
+        needed.iter().for_each(|(name, purpose)| note(format_args!("  {name}  {FAINT}{}{FAINT:#}", visible(purpose))));
+    }
+    note(format_args!(
+        "\nNext:
+  mcproof check                    {FAINT}run the checks{FAINT:#}
+  mcproof check --update-baseline  {FAINT}record the failures that you cannot fix yet{FAINT:#}
+  mcproof snapshot                 {FAINT}approve the catalog, so that drift fails{FAINT:#}"
+    ));
+    Ok(Outcome::Done)
+}
+
+/// Never the name that the server gives itself, which it could change.
+fn folder_name() -> String {
+    let folder = std::env::current_dir().unwrap_or_default();
+    let folder = folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let words: Vec<_> = folder.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    if words.is_empty() { "server".into() } else { words.join("-") }
+}

@@ -1,0 +1,63 @@
+//! A target as an entry of a new `mcproof.toml` in the working folder.
+
+use std::path::Path;
+
+use super::{Config, ConfigError, Entry, Scalar, Target, target::variable, variables::host_environment};
+use crate::wire::Endpoint;
+
+/// `text` as a file has to spell it: a variable without a name is never set, so its default stands.
+fn literal(text: &str) -> String {
+    text.replace("${", "${:-$}{")
+}
+
+impl Config {
+    /// With the command line's options, and with secrets as they were given. Variables stay variables.
+    pub fn entry_for(&self, target: &Target) -> Result<Entry, ConfigError> {
+        let mut entry = match (&target.origin, &target.endpoint) {
+            (Some(origin), _) => moved(origin.entry()?, &origin.file.folder, &origin.file.workspace()),
+            (None, _) if target.name.is_some() => return Ok(Entry::default()),
+            (None, Endpoint::Stdio(launch)) => Entry {
+                command: Some(literal(&launch.program.to_string_lossy())),
+                args: launch.args.iter().map(|arg| Scalar(literal(arg))).collect(),
+                ..Entry::default()
+            },
+            (None, Endpoint::Http { url, .. }) => Entry { url: Some(literal(url.as_str())), ..Entry::default() },
+        };
+        let pairs = |lines: &[String], mark: char| -> Vec<_> {
+            let pairs = lines.iter().filter_map(|line| line.split_once(mark));
+            pairs.map(|(name, value)| (name.trim().to_owned(), Scalar(literal(value)))).collect()
+        };
+        if entry.url.is_some() {
+            entry.headers.extend(pairs(&self.overrides.headers, ':'));
+        } else {
+            entry.env.extend(pairs(&self.overrides.env, '='));
+            entry.cwd = self.overrides.cwd.as_ref().map(|cwd| literal(&cwd.to_string_lossy())).or(entry.cwd);
+        }
+        Ok(entry)
+    }
+
+    /// A `-- COMMAND` inherits the whole environment, and will not once it has a name.
+    pub fn as_configured(&self, mut target: Target) -> Target {
+        if let (None, Endpoint::Stdio(launch)) = (&target.name, &mut target.endpoint) {
+            let given = self.overrides.env.iter().filter_map(|line| line.split_once('='));
+            launch.env =
+                host_environment().into_iter().chain(given.map(|(name, value)| variable(name, value))).collect();
+        }
+        target
+    }
+}
+
+/// The same entry, with its paths as seen from the working folder.
+fn moved(mut entry: Entry, folder: &Path, workspace: &Path) -> Entry {
+    let real = |folder: &Path| folder.join(".").canonicalize().ok();
+    if let Some(workspace) = real(workspace).filter(|workspace| Some(workspace) != real(Path::new("")).as_ref()) {
+        let tables = entry.env.values_mut().chain(entry.headers.values_mut()).chain(&mut entry.args);
+        let texts = [&mut entry.command, &mut entry.cwd, &mut entry.env_file].into_iter().flatten();
+        for text in tables.map(|scalar| &mut scalar.0).chain(texts) {
+            *text = text.replace("${workspaceFolder}", &workspace.to_string_lossy());
+        }
+    }
+    let within = |path: String| if path.starts_with("${") { path } else { folder.join(path).display().to_string() };
+    let own_folder = Some(folder.display().to_string()).filter(|folder| !folder.is_empty() && entry.command.is_some());
+    Entry { cwd: entry.cwd.take().map(within).or(own_folder), env_file: entry.env_file.take().map(within), ..entry }
+}
