@@ -21,7 +21,7 @@ const EVIDENCE_DEPTH: usize = 7;
 /// A longer command is of no use to a reader, and `check --only` stands in for it.
 const LONGEST_COMMAND: usize = 1500;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Fail,
