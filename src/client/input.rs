@@ -51,10 +51,14 @@ pub(super) async fn answer(options: &Options, pause: &Pause, question: Question)
         "sampling/createMessage" => ("sampling", Err(json!({"code": REJECTED, "message": "The user refused."}))),
         _ => return Err(not_offered()),
     };
+    let is_declared = options.capabilities.get(capability).is_some();
     match &options.answerer {
-        _ if options.capabilities.get(capability).is_none() => Err(not_offered()),
-        Some(answerer) => pause.during(answerer(question)).await.map_or(refusal, Ok),
-        None => refusal,
+        // Some servers elicit without looking at the capabilities, and a decline lets their call finish.
+        Some(answerer) if is_declared || capability == "elicitation" => {
+            pause.during(answerer(question)).await.map_or(refusal, Ok)
+        }
+        None if is_declared => refusal,
+        _ => Err(not_offered()),
     }
 }
 

@@ -92,10 +92,10 @@ fn answers_take_the_forms_types_and_win_over_files_and_defaults() {
 }
 
 #[test]
-fn without_answers_nothing_is_declared_and_answers_for_another_form_decline() {
+fn a_form_is_declined_without_answers_and_with_those_for_another() {
     let server = Asking::new("elicitation/create", json!({"message": "Sure?", "requestedSchema": {"type": "object"}}));
-    assert_eq!(server.call(&[]).status.code(), Some(1));
-    assert_eq!(server.declared(), json!({}));
+    assert!(text(&server.call(&[])).contains("declined the server's form"));
+    assert_eq!((server.declared(), server.answer()), (json!({}), json!({"action": "decline"})));
     server.call(&["--answer", "boat=Ada"]);
     assert_eq!(server.answer(), json!({"action": "decline"}));
 }
@@ -103,6 +103,8 @@ fn without_answers_nothing_is_declared_and_answers_for_another_form_decline() {
 #[test]
 fn sampling_and_roots_have_options_of_their_own() {
     let server = Asking::new("sampling/createMessage", json!({"messages": [], "maxTokens": 9}));
+    let unanswered = server.call(&[]);
+    assert!(unanswered.status.code() == Some(1) && text(&unanswered).contains("not finished"), "{unanswered:?}");
     assert!(server.call(&["--answer-sampling", "Sail east."]).status.success());
     assert_eq!(server.answer()["content"], json!({"type": "text", "text": "Sail east."}));
     assert_eq!(server.declared(), json!({"sampling": {}}));

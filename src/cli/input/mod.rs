@@ -93,9 +93,9 @@ impl Answers {
         ];
         for (name, _, modes) in abilities.into_iter().filter(|(_, is_able, _)| *is_able) {
             options.capabilities[name] = modes;
-            let answers = self.clone();
-            options.answerer.get_or_insert(Arc::new(move |question| answers.clone().answer_aside(question).boxed()));
         }
+        let answers = self.clone();
+        options.answerer = Some(Arc::new(move |question| answers.clone().answer_aside(question).boxed()));
     }
 
     /// On a thread of its own, since the runtime would wait at exit for a blocking task that is reading a line.
@@ -110,7 +110,10 @@ impl Answers {
         let terminal = turn.as_ref().map(|_| terminal::Interview { server: &self.server, question });
         match question.asked() {
             Asked::Form(schema) => Some(self.fill(schema, terminal)),
-            Asked::Visit(link) => terminal.map(|terminal| terminal.visit(&link)),
+            Asked::Visit(link) => terminal.map(|terminal| terminal.visit(&link)).or_else(|| {
+                warn(format_args!("declined to visit {}, since that takes a person at a terminal", excerpt(link.text)));
+                None
+            }),
             Asked::Sampling => self.sampled.clone().or_else(|| terminal?.sample()).map(Answer::Sampled),
             Asked::Roots => Some(Answer::Roots(self.roots.clone())),
         }
@@ -146,7 +149,7 @@ impl Answers {
                 Answer::Decline
             }
             (None, None) => {
-                warn("declined the server's form, since no --answer is for one of its fields");
+                warn("declined the server's form; to accept it, give --answer for a field, or --answer-defaults");
                 Answer::Decline
             }
         }

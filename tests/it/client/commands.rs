@@ -111,7 +111,7 @@ fn raw_text_goes_out_unchanged_and_silence_is_told() {
 }
 
 #[test]
-fn state_is_handed_back_but_a_question_leaves_the_call_unfinished() {
+fn state_is_handed_back_and_a_question_is_declined() {
     let interim = "reply/result: {resultType: input_required, requestState: round-1";
     let script = format!("bends: [{{when: {{method: tools/call}}, nth: 1, set: {{{interim}}}}}}}]");
     let server = Server::new(Over::Stdio, &script);
@@ -119,7 +119,7 @@ fn state_is_handed_back_but_a_question_leaves_the_call_unfinished() {
     assert_eq!(server.last("tools/call")["message"]["params"]["requestState"], "round-1");
 
     let asking = Server::new(Over::Stdio, "world: {questions/find_route/needs: {}}");
-    asking.run(&["call", "find_route"]).exits(1).prints("Which boat").says("not finished");
+    asking.run(&["call", "find_route"]).exits(0).says("declined the server's form");
 }
 
 #[test]
