@@ -14,7 +14,7 @@ mod tools;
 mod transport;
 
 pub use products::{CsvError, Products};
-pub use transport::{serve_http, serve_stdio};
+pub use transport::{Token, serve_http, serve_stdio};
 
 /// Which catalog to serve.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

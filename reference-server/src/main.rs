@@ -3,7 +3,7 @@
 use std::{error::Error, net::Ipv4Addr, path::PathBuf, process::ExitCode};
 
 use clap::Parser;
-use reference_server::{Products, Release, serve_http, serve_stdio};
+use reference_server::{Products, Release, Token, serve_http, serve_stdio};
 use tokio::net::TcpListener;
 
 /// Serve a product catalog over MCP.
@@ -12,6 +12,9 @@ struct Options {
     /// Listen on this loopback port instead of stdio (0 picks a free one)
     #[arg(long, value_name = "PORT")]
     http: Option<u16>,
+    /// Demand the bearer token that this environment variable holds
+    #[arg(long, value_name = "VARIABLE", requires = "http")]
+    token_env: Option<String>,
     /// A CSV file with the columns id, title, price and available
     #[arg(long, value_name = "FILE")]
     catalog: Option<PathBuf>,
@@ -34,10 +37,11 @@ async fn run(options: Options) -> Result<ExitCode, Box<dyn Error>> {
         None => Products::embedded(),
     };
     let release = if options.next { Release::Next } else { Release::Current };
+    let token = options.token_env.as_deref().map(Token::from_variable).transpose()?;
     if let Some(port) = options.http {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
         eprintln!("http://{}/mcp", listener.local_addr()?);
-        serve_http(products, release, listener).await?;
+        serve_http(products, release, token, listener).await?;
     } else {
         serve_stdio(products, release).await?;
     }

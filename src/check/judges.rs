@@ -2,7 +2,7 @@
 
 use futures_util::future::LocalBoxFuture;
 
-use super::{definitions, probes::*, run::Run, suite::Record, traffic, verdict::Verdicts};
+use super::{auth, definitions, probes::*, run::Run, suite::Record, traffic, verdict::Verdicts};
 
 /// In order, with what may harm the server last. `Aside` has connections of its own, and overlaps the others.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,9 +74,11 @@ pub static JUDGES: &[Judge] = judges! {
     Extremes "batches" => batches::judge,
     Extremes "extremes" => framing::judge_extremes,
     Closing "exit" => framing::judge_exit,
+    Closing "auth" => auth::judge,
     Aside "handshake" for ["params"] => handshake::judge,
     Aside "stateless" => stateless::judge,
     Aside "sessions" => sessions::judge,
+    Traffic "scopes" => auth::scopes::judge,
     Traffic "traffic" for ["shapes", "extremes"] => traffic::judge,
 };
 

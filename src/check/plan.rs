@@ -8,7 +8,7 @@ use std::{
 use futures_util::future::join_all;
 
 use super::{
-    Policy,
+    Policy, auth,
     outcome::{CheckResult, RunReport},
     own::Agenda,
     run,
@@ -94,7 +94,7 @@ impl Server<'_> {
     }
 }
 
-/// Fails only if no connection can be made. The newest revision comes first.
+/// Fails only if nothing can be checked. The newest revision comes first.
 pub async fn check_server(
     target: &Target,
     options: Options,
@@ -112,7 +112,10 @@ pub async fn check_server(
         spare: RefCell::default(),
     };
     let is_pinned = server.options.revision.is_some();
-    let mut sessions = vec![server.connect().await?];
+    let mut sessions = match server.connect().await {
+        Ok(session) => vec![session],
+        Err(failure) => return Ok(vec![auth::locked_out(&server, failure).await?]),
+    };
     let mut legacy_side = None;
     if sessions[0].revision.is_modern() {
         legacy_side = Some(match server.start(Revision::NEWEST_LEGACY).await {

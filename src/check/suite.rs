@@ -21,6 +21,7 @@ static SUITES: LazyLock<Vec<Suite>> = LazyLock::new(|| {
         "lifecycle",
         "stateless",
         "http",
+        "auth",
         "lists",
         "tools",
         "features",
@@ -175,6 +176,7 @@ impl Record {
             "basic/index" if revision == Revision::V2024_11_05 => (revision, "basic/messages".into()),
             "basic/lifecycle" if revision.is_modern() => (revision, "basic/versioning".into()),
             _ if revision.is_modern() => (revision, page.into()),
+            _ if page.starts_with("basic/authorization/") => (revision, "basic/authorization".into()),
             _ if page.starts_with("basic/transports/") => (revision, "basic/transports".into()),
             _ => (revision, page.replace("basic/patterns/", "basic/utilities/")),
         };

@@ -75,8 +75,9 @@ impl Common {
         let (headers, env) = (self.headers.clone(), self.env.clone());
         let TlsSettings { ca_cert, client_cert, client_key } = &self.tls;
         let files = [("--ca-cert", ca_cert), ("--client-cert", client_cert), ("--client-key", client_key)];
-        let files = files.into_iter().filter_map(|(option, path)| Some((option, path.as_ref()?.display().to_string())));
-        let repeated = files.chain(self.oauth.client_id.clone().map(|id| ("--client-id", id))).collect();
+        let files =
+            files.into_iter().filter_map(|(option, path)| Some([option.into(), path.as_ref()?.display().to_string()]));
+        let repeated = files.flatten().chain(self.oauth.words()).collect();
         Ok(Config::load(Overrides { config: self.config.clone(), headers, env, cwd: self.cwd.clone(), repeated })?)
     }
 
@@ -115,6 +116,15 @@ impl Common {
 
     /// The client's options for `target`: the command line's, then the configuration's, then the defaults.
     pub fn options(&self, target: &Target) -> Result<Options, Error> {
+        self.options_with(target, None)
+    }
+
+    fn options_with(&self, target: &Target, prompt: Option<auth::Prompt>) -> Result<Options, Error> {
+        let options = self.options_without_token(target)?;
+        Ok(Options { bearer: auth::bearer(target, &self.oauth, &options, prompt)?, ..options })
+    }
+
+    pub fn options_without_token(&self, target: &Target) -> Result<Options, Error> {
         let mut options = Options::default();
         options.timeout = self.timeout.or(target.settings.timeout).unwrap_or(options.timeout);
         options.revision = match self.protocol {
@@ -123,7 +133,6 @@ impl Common {
             None => target.settings.protocol,
         };
         options.tls = self.tls.load(target)?;
-        options.bearer = auth::bearer(target, &self.oauth, &options.tls)?;
         if let Some(path) = &self.trace {
             if self.open_trace.get().is_none() {
                 let _ = self.open_trace.set(Trace::create(path).map_err(|why| Error::in_file(path, why))?);
@@ -136,7 +145,7 @@ impl Common {
     /// Options for a command that speaks one revision, and shows the server's asides on stderr.
     pub fn one_shot_options(&self, target: &Target) -> Result<Options, Error> {
         self.refuse_every_revision()?;
-        let mut options = self.options(target)?;
+        let mut options = self.options_with(target, super::login::prompt(&self.oauth))?;
         options.observers.extend((!self.is_fleet.get()).then(asides));
         Ok(options)
     }

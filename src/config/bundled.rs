@@ -38,6 +38,6 @@ fn on_loopback() -> io::Result<Endpoint> {
     let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     listener.set_nonblocking(true)?;
     let url = format!("http://{}/mcp", listener.local_addr()?).parse().expect("an address makes a valid URL");
-    tokio::spawn(reference_server::serve_http(Products::embedded(), Release::Current, listener.try_into()?));
+    tokio::spawn(reference_server::serve_http(Products::embedded(), Release::Current, None, listener.try_into()?));
     Ok(Endpoint::Http { url, headers: Default::default() })
 }

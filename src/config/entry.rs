@@ -141,6 +141,7 @@ pub fn sample(key: &str) -> Option<&'static str> {
         "skip" => r#"["design/*"]"#,
         "fail_on" => r#""should""#,
         "suites" => r#"["tests/search.yaml"]"#,
+        "oauth" => r#"{ client_id = "my-client", scopes = ["read"] }"#,
         "ignore" => r#"["resources"]"#,
         "cwd" | "env_file" | "baseline" | "snapshot" | "ca_cert" | "client_cert" | "client_key" => r#""some/path""#,
         _ => return None,

@@ -38,6 +38,12 @@ pub const PROJECT_FILE: &str = "mcproof.toml";
 #[error("{0}")]
 pub struct ConfigError(pub String);
 
+impl ConfigError {
+    pub fn in_file(path: &Path, why: impl std::fmt::Display) -> Self {
+        Self(visible(&format!("{}: {why}", path.display())))
+    }
+}
+
 impl From<Located> for ConfigError {
     fn from(error: Located) -> Self {
         Self(error.to_string())

@@ -32,7 +32,7 @@ pub struct Overrides {
     pub env: Vec<String>,
     pub cwd: Option<PathBuf>,
     /// Further options with their values, which a command needs to reach an HTTP server again.
-    pub repeated: Vec<(&'static str, String)>,
+    pub repeated: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -101,7 +101,7 @@ impl Target {
                     repeat("-H", if value.is_sensitive() { format!("{name}: {MASK}") } else { line.clone() });
                     headers.insert(key, value);
                 }
-                overrides.repeated.iter().for_each(|(option, value)| repeat(option, value.clone()));
+                options.extend_from_slice(&overrides.repeated);
             }
             Endpoint::Stdio(launch) => {
                 for line in &overrides.env {

@@ -24,7 +24,7 @@ use std::{
 };
 
 pub use backoff::Backoff;
-pub use bearer::Bearer;
+pub use bearer::{Bearer, Demand};
 pub use failure::Failure;
 pub use frame::{Direction, Frame, Head, HttpRequest, Intent, MESSAGE_LIMIT, StreamLog};
 pub use http::{HttpLink, SESSION_HEADER, VERSION_HEADER};

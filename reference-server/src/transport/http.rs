@@ -8,7 +8,7 @@ use axum::{
     extract::{Request, State},
     http::{HeaderMap, Method, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
-    routing::any,
+    routing::{any, get},
     serve::ListenerExt,
 };
 use futures_util::TryStreamExt;
@@ -25,6 +25,7 @@ use tokio::net::TcpListener;
 
 use super::{
     MAX_MESSAGE_BYTES,
+    bearer::{self, METADATA_PATH, Token},
     screen::{Screened, screen, too_large},
 };
 use crate::{
@@ -35,7 +36,14 @@ use crate::{
 type Mcp = StreamableHttpService<Server, LocalSessionManager>;
 
 /// Serves `/mcp` to this machine: a request with any other Host or Origin gets 403.
-pub async fn serve_http(products: Products, release: Release, listener: TcpListener) -> io::Result<()> {
+///
+/// With a `token`, every request has to carry it.
+pub async fn serve_http(
+    products: Products,
+    release: Release,
+    token: Option<Token>,
+    listener: TcpListener,
+) -> io::Result<()> {
     let shop = Shop::new(products, release);
     // rmcp allows only loopback Hosts by itself, but checks Origin only when it is given a list.
     let config = StreamableHttpServerConfig::default()
@@ -44,11 +52,21 @@ pub async fn serve_http(products: Products, release: Release, listener: TcpListe
     let mcp = Mcp::new(move || Ok(Server::new(shop.clone())), Arc::default(), config);
     // Otherwise each event of a stream would wait for the one before it to be acknowledged.
     let listener = listener.tap_io(|socket| _ = socket.set_nodelay(true));
-    axum::serve(listener, Router::new().route("/mcp", any(handle)).with_state(mcp)).await
+    let routes = Router::new().route("/mcp", any(handle));
+    let routes = if token.is_some() { routes.route(METADATA_PATH, get(describe)) } else { routes };
+    axum::serve(listener, routes.with_state((mcp, token))).await
 }
 
-async fn handle(State(mcp): State<Mcp>, request: Request) -> Response {
+async fn describe(State((mcp, _)): State<(Mcp, Option<Token>)>, parts: Parts) -> Response {
+    let metadata = bearer::metadata(&parts.headers);
+    instead(&mcp, parts, metadata).await
+}
+
+async fn handle(State((mcp, token)): State<(Mcp, Option<Token>)>, request: Request) -> Response {
     let (parts, body) = request.into_parts();
+    if let Some(refusal) = token.and_then(|token| token.refusal(&parts.headers)) {
+        return instead(&mcp, parts, refusal).await;
+    }
     let revision = revision_header(&parts.headers);
     // Within a session, rmcp accepts any revision that it knows of.
     if let Some(revision) = revision.clone().filter(|revision| !REVISIONS.contains(revision))

@@ -1,9 +1,11 @@
 //! Stdio and Streamable HTTP. Both pass each message through `screen` before rmcp sees it.
 
+mod bearer;
 mod http;
 mod screen;
 mod stdio;
 
+pub use bearer::Token;
 pub use http::serve_http;
 pub use stdio::serve_stdio;
 

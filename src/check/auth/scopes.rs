@@ -1,0 +1,58 @@
+//! How a server refused requests for which the user's token had too little scope.
+
+use rmcp::transport::auth::WWWAuthenticateParams;
+
+use crate::{
+    check::{
+        evidence::status_line,
+        run::Run,
+        verdict::{Direction, Evidence, Finding, Verdicts},
+    },
+    client::auth::challenge_of,
+    wire::{Endpoint, Frame, Intent},
+};
+
+const STATUS: &str = "auth/insufficient-scope-403";
+const CHALLENGE: &str = "auth/insufficient-scope-challenge";
+const ERROR: &str = "insufficient_scope";
+
+/// Whether `sent` was a valid request, and was turned down for its credentials.
+pub fn is_refusal(sent: &Frame) -> bool {
+    let is_request = sent.intent == Intent::Valid && sent.method().is_some() && sent.message().get("id").is_some();
+    let is_own = sent.http.as_ref().is_some_and(|http| http.heeds_challenge);
+    is_request && is_own && sent.head().is_some_and(|head| matches!(head.status.as_u16(), 401 | 403))
+}
+
+pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
+    let Endpoint::Http { url, .. } = &run.server.target.endpoint else { return };
+    for check in [STATUS, CHALLENGE] {
+        verdicts.skip(check, "no request was refused for its scope");
+    }
+    for frame in run.line.sessions().iter().flat_map(|session| session.transcript().frames) {
+        // The header is judged with the request, and a body that stands in for the header with the response.
+        let sent = frame.carrier.as_ref().unwrap_or(&frame);
+        let Some(head) = sent.head() else { continue };
+        let challenge = challenge_of(head).unwrap_or_default();
+        let asked = WWWAuthenticateParams::parse(&challenge, url);
+        let is_in_body = frame.carrier.is_some() && is_refusal(sent) && frame.message()["error"] == ERROR;
+        if !asked.is_insufficient_scope() && !is_in_body {
+            continue;
+        }
+        let finding = |message: String| {
+            let header = if challenge.is_empty() { String::new() } else { format!("www-authenticate: {challenge}") };
+            let answer = Evidence { http: status_line(sent), ..Evidence::new(Direction::Received, header) };
+            Finding::after(sent, message).showing(answer)
+        };
+        let status = head.status.as_u16();
+        verdicts
+            .judge(STATUS, (status != 403).then(|| finding(format!("Too little scope got status {status}, not 403."))));
+        let parts = [
+            ("error=\"insufficient_scope\"", asked.is_insufficient_scope()),
+            ("scope", asked.scope.is_some_and(|scopes| !scopes.trim().is_empty())),
+            ("resource_metadata", super::metadata::has_pointer(&challenge)),
+        ];
+        let missing: Vec<_> = parts.into_iter().filter(|(_, is_there)| !is_there).map(|(part, _)| part).collect();
+        let message = format!("The challenge for more scope lacks {}.", missing.join(" and "));
+        verdicts.judge(CHALLENGE, (!missing.is_empty()).then(|| finding(message)));
+    }
+}

@@ -1,0 +1,199 @@
+//! The token files: one for each resource, bound to the issuer of its tokens.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io::ErrorKind,
+    path::{Path, PathBuf},
+    time::{Duration, Instant, SystemTime},
+};
+
+use etcetera::BaseStrategy;
+use oauth2::TokenResponse;
+use rmcp::transport::auth::OAuthTokenResponse;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use url::Url;
+
+use super::identifier;
+use crate::{config::ConfigError, files, platform, secrets};
+
+const FORMAT: u64 = 1;
+/// A token is renewed this many seconds early, or after half its life if that is later.
+const MARGIN: u64 = 30;
+const LOCK_PATIENCE: Duration = Duration::from_secs(120);
+const LOCK_POLL: Duration = Duration::from_millis(20);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Login {
+    /// The issuer or, for a server without metadata, the token endpoint.
+    pub issuer: String,
+    /// It leads to the issuer again, wherever the metadata is kept.
+    pub challenge: Option<String>,
+    pub client: Client,
+    /// Those asked for, which a step-up asks for again.
+    pub scopes: Vec<String>,
+    pub tokens: Tokens,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Client {
+    pub id: String,
+    pub secret: Option<String>,
+    /// The user gave it, so the next login uses it again.
+    pub is_given: bool,
+    pub redirect_uri: Option<String>,
+    /// The user named the issuer too.
+    pub has_named_issuer: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Tokens {
+    pub access: String,
+    pub refresh: Option<String>,
+    /// In seconds since 1970.
+    pub renew_at: Option<u64>,
+}
+
+impl Client {
+    pub fn new(id: String, secret: Option<String>, is_given: bool) -> Self {
+        secret.iter().for_each(|secret| secrets::remember(secret));
+        Self { id, secret, is_given, redirect_uri: None, has_named_issuer: false }
+    }
+}
+
+fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
+
+impl Tokens {
+    pub fn of(response: &OAuthTokenResponse) -> Self {
+        let life = response.expires_in().map(|life| life.as_secs());
+        let tokens = Self {
+            access: response.access_token().secret().clone(),
+            refresh: response.refresh_token().map(|token| token.secret().clone()),
+            // Some servers write 0 for a token that never expires.
+            renew_at: life.filter(|life| *life > 0).map(|life| now().saturating_add(life - MARGIN.min(life / 2))),
+        };
+        tokens.remember();
+        tokens
+    }
+
+    pub fn are_due(&self) -> bool {
+        self.renew_at.is_some_and(|time| now() >= time)
+    }
+
+    fn remember(&self) {
+        self.refresh.iter().chain([&self.access]).for_each(|token| secrets::remember(token));
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Content {
+    format: u64,
+    #[serde(flatten)]
+    login: Login,
+}
+
+pub enum Stored {
+    Nothing,
+    Damaged,
+    Login(Box<Login>),
+}
+
+pub struct TokenFile {
+    /// None for a user without a home folder.
+    path: Option<PathBuf>,
+}
+
+/// The right to change a token file. The system takes it back if the process dies.
+pub struct Held<'a> {
+    path: &'a Path,
+    _lock: File,
+}
+
+impl TokenFile {
+    pub fn of(url: &Url) -> Self {
+        // A path may hold a key, so only its hash goes into the name.
+        let hash = Sha256::digest(identifier(url).as_str().trim_end_matches('/'));
+        let hash: String = hash[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        let host = url.host_str().unwrap_or_default().chars().take(80);
+        let host: String = host.map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+        let base = etcetera::choose_base_strategy().ok();
+        let folder = base.map(|base| base.state_dir().unwrap_or_else(|| base.data_dir()));
+        Self { path: folder.map(|folder| folder.join("mcproof").join("tokens").join(format!("{host}-{hash}.json"))) }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.path.as_deref().is_some_and(Path::exists)
+    }
+
+    /// Needs no lock, since the file is replaced whole. A newer format is an error, so that nothing overwrites it.
+    pub fn read(&self) -> Result<Stored, ConfigError> {
+        let Some(path) = self.path.as_deref().filter(|path| path.exists()) else { return Ok(Stored::Nothing) };
+        let json: Value = match files::read_text(path) {
+            Ok(text) => serde_json::from_str(&text).unwrap_or_default(),
+            Err(why) if why.kind() == ErrorKind::NotFound => return Ok(Stored::Nothing),
+            Err(why) if why.kind() == ErrorKind::Other => return Ok(Stored::Damaged),
+            Err(why) => return Err(ConfigError::in_file(path, why)),
+        };
+        if let Some(format) = json["format"].as_u64().filter(|format| *format > FORMAT) {
+            let why = format!("this token file is in format {format}, from a newer mcproof; upgrade, or log out");
+            return Err(ConfigError::in_file(path, why));
+        }
+        let Ok(Content { format: FORMAT, login }) = serde_json::from_value(json) else { return Ok(Stored::Damaged) };
+        login.tokens.remember();
+        login.client.secret.iter().for_each(|secret| secrets::remember(secret));
+        Ok(Stored::Login(login.into()))
+    }
+
+    /// The login, if there is one. `remedy` is the command that replaces a damaged file.
+    pub fn login(&self, remedy: impl FnOnce() -> String) -> Result<Option<Login>, ConfigError> {
+        match (self.read()?, &self.path) {
+            (Stored::Login(login), _) => Ok(Some(*login)),
+            (Stored::Damaged, Some(path)) => Err(ConfigError(format!(
+                "{}\n  Run: {}",
+                ConfigError::in_file(path, "this token file is damaged"),
+                remedy()
+            ))),
+            _ => Ok(None),
+        }
+    }
+
+    /// Waits for other processes. A refresh token may be good only once, so two must never spend the same one.
+    pub async fn hold(&self) -> Result<Held<'_>, ConfigError> {
+        let path = self.path.as_deref().ok_or(ConfigError("there is no home folder to keep tokens in".into()))?;
+        let lock_path = path.with_extension("lock");
+        let folder = platform::create_private_folder(path.parent().expect("the file is in a folder"));
+        let lock =
+            folder.and_then(|()| File::create(&lock_path)).map_err(|why| ConfigError::in_file(&lock_path, why))?;
+        let started = Instant::now();
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(Held { path, _lock: lock }),
+                Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_PATIENCE => {
+                    tokio::time::sleep(LOCK_POLL).await
+                }
+                Err(TryLockError::WouldBlock) => {
+                    return Err(ConfigError::in_file(&lock_path, "another mcproof keeps it locked"));
+                }
+                Err(TryLockError::Error(why)) => return Err(ConfigError::in_file(&lock_path, why)),
+            }
+        }
+    }
+}
+
+impl Held<'_> {
+    pub fn write(&self, login: &Login) -> Result<(), ConfigError> {
+        let json = serde_json::to_vec_pretty(&Content { format: FORMAT, login: login.clone() });
+        files::replace_private(self.path, &json.expect("its keys are strings"))
+            .map_err(|why| ConfigError::in_file(self.path, why))
+    }
+
+    pub fn remove(&self) -> Result<(), ConfigError> {
+        match fs::remove_file(self.path) {
+            Err(why) if why.kind() != ErrorKind::NotFound => Err(ConfigError::in_file(self.path, why)),
+            _ => Ok(()),
+        }
+    }
+}
