@@ -23,6 +23,8 @@ fn each_check_has_a_fault() {
     let ids = explained["checks"].as_array().unwrap().iter().map(|check| check["id"].as_str().unwrap());
     // These judge a server against the user's own files, so no fault of the mock alone raises them.
     let ids = ids.filter(|id| !id.starts_with("drift/"));
+    // These need an authorization server, and have their own table in tests/it/auth.
+    let ids = ids.filter(|id| !id.starts_with("auth/"));
     let untested: Vec<_> =
         ids.filter(|id| !faults.iter().any(|case| case.fires.0.iter().any(|fired| fired == id))).collect();
     assert!(untested.is_empty(), "add a case to tests/faults for each of {untested:?}");
