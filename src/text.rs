@@ -81,9 +81,10 @@ pub fn shell_word(word: &str) -> String {
     if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:=@,+".contains(c)) {
         word.into_owned()
     } else if visible(&word) == word {
-        format!("'{}'", word.replace('\'', r"'\''"))
+        // Parted in this way, the marks that CI runners act on need no escape that would change the word.
+        format!("'{}'", word.replace('\'', r"'\''").replace("##[", "##''[").replace("##vso[", "##''vso["))
     } else {
-        format!("$'{}'", word.as_bytes().escape_ascii())
+        format!("$'{}'", word.as_bytes().escape_ascii().to_string().replace("##", r"#\x23"))
     }
 }
 

@@ -244,7 +244,7 @@ fn render_summary(target: &Target, runs: &[RunReport], entries: &[Entry]) -> Str
     let verdict = verdict(runs).shown();
     let mut out =
         format!("{verdict}  {NAME}{}{NAME:#} over {}\n", visible(&target.label), target.endpoint.transport().name());
-    for run in runs {
+    for run in runs.iter().filter(|run| !run.results.is_empty()) {
         let worst = worst_results(std::slice::from_ref(run));
         let count = |status| worst.iter().filter(|result| result.status == status).count();
         let [failed, known, warned, passed, skipped] =

@@ -126,7 +126,7 @@ impl Item {
             evidence: proof.evidence.iter().map(|evidence| shown(&render_evidence(evidence))).collect(),
             rule: shown(proof.requirement),
             fix: shown(proof.fix),
-            link: shown(&result.spec),
+            link: if item.verdict == Verdict::Stale { String::new() } else { shown(&result.spec) },
             reproduce: proof.reproduce.clone(),
             location: proof.location.clone(),
             ..item

@@ -38,10 +38,15 @@ fn level(item: &Item) -> &'static str {
     }
 }
 
+/// A stale entry breaks a rule of its own, not that of the check that it lists.
+fn rule_id(item: &Item) -> &str {
+    if item.verdict == Verdict::Stale { "baseline/stale" } else { &item.id }
+}
+
 fn rule(item: &Item) -> Value {
     let description = json!({"text": clipped(&item.rule, LONGEST_DESCRIPTION)});
     let mut rule = json!({
-        "id": item.id,
+        "id": rule_id(item),
         "shortDescription": description,
         "fullDescription": description,
         "help": {"text": format!("{} {}", item.fix, item.link).trim_end()},
@@ -55,7 +60,7 @@ fn rule(item: &Item) -> Value {
 
 /// Free of messages, revisions and lines, so that an alert keeps its history when those change.
 fn identity(server: &Server, item: &Item) -> String {
-    let parts = json!([server.name, item.id, item.subject, item.part, item.verdict == Verdict::Stale]);
+    let parts = json!([server.name, item.id, item.subject, item.part]);
     format!("{:x}", Sha256::digest(parts.to_string()))[..32].into()
 }
 
@@ -64,15 +69,16 @@ pub fn render(digest: &Digest) -> Value {
     let (mut rules, mut seen) = (IndexMap::new(), HashMap::new());
     let mut results = Vec::new();
     for (server, item) in findings.iter().take(MOST_RESULTS) {
-        let entry = rules.entry(&item.id);
+        let entry = rules.entry(rule_id(item));
         let index = entry.index();
         entry.or_insert_with(|| rule(item));
         let (file, line) = repository.place(server, item).or_else(places::workflow).unwrap_or((NOWHERE.into(), 1));
         let identity = identity(server, item);
         let count = seen.entry(identity.clone()).and_modify(|count| *count += 1).or_insert(1);
-        let subject = item.subject.as_ref().map(|subject| format!(", {subject}")).unwrap_or_default();
+        let concerned = if item.verdict == Verdict::Stale { Some(item.title()) } else { item.subject.clone() };
+        let subject = concerned.map(|subject| format!(", {subject}")).unwrap_or_default();
         let mut result = json!({
-            "ruleId": item.id,
+            "ruleId": rule_id(item),
             "ruleIndex": index,
             "level": level(item),
             "message": message(&format!("{}{subject}: {}", server.name, item.details())),

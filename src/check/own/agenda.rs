@@ -29,6 +29,8 @@ pub struct Agenda {
     turn: Barrier,
     /// The checks that have not passed.
     unproven: RefCell<HashSet<&'static str>>,
+    /// The tools that have answered a step, each with the run in which it did.
+    called: RefCell<HashSet<(&'static str, Revision)>>,
 }
 
 /// Why a check stops ahead of its end.
@@ -49,6 +51,7 @@ impl Agenda {
             checks: records.filter_map(place).collect(),
             turn: Barrier::new(revisions.len()),
             unproven: RefCell::default(),
+            called: RefCell::default(),
         }
     }
 
@@ -62,13 +65,13 @@ impl Agenda {
 
     /// Every run has to call this. They wait for each other, so that no probe sees an effect half-way, nor disturbs one.
     pub async fn judge(&self, run: &Run<'_>) -> Verdicts {
-        let (mut verdicts, mut called) = (Verdicts::default(), HashSet::new());
+        let mut verdicts = Verdicts::default();
         self.turn.wait().await;
         for (record, revision) in &self.checks {
             if *revision == run.revision {
                 let ran = match record.after.iter().find(|id| self.unproven.borrow().contains(id.as_str())) {
                     Some(earlier) => Err(Stop::Skipped(format!("it depends on {earlier}, which did not pass"))),
-                    None => check(run, record, &mut called).await,
+                    None => self.check(run, record).await,
                 };
                 self.unproven.borrow_mut().extend(ran.is_err().then_some(record.id.as_str()));
                 match ran {
@@ -82,18 +85,54 @@ impl Agenda {
             }
             self.turn.wait().await;
         }
-        count_as_exercised(run, &called);
+        self.count_calls(run);
         verdicts
     }
-}
 
-fn count_as_exercised(run: &Run, called: &HashSet<&str>) {
-    let mut coverage = run.coverage.borrow_mut();
-    for (name, tool) in run.catalog().named(Section::Tools).filter(|(name, _)| called.contains(name)) {
-        let is_allowed = takes_generated_calls(run, name, tool) || run.server.policy.examples.contains_key(name);
-        if !is_allowed || run.exercises.get().is_none() {
-            coverage.tools_exercised += 1;
-            coverage.tools_not_allowed = coverage.tools_not_allowed.saturating_sub(1);
+    async fn check(&self, run: &Run<'_>, record: &'static Record) -> Result<(), Stop> {
+        let steps: Vec<_> =
+            record.exchanges.iter().enumerate().filter(|(_, step)| step.applies(run.revision)).collect();
+        if let Some(reason) = steps.iter().find_map(|(_, step)| obstacle(run, step)) {
+            return Err(Stop::Skipped(reason));
+        } else if steps.is_empty() {
+            return Err(Stop::Skipped(format!("none of its steps is for {}", run.revision)));
+        }
+        let mut captured = Captured::default();
+        for (index, written) in steps {
+            let at = pointer_to("/exchanges", index);
+            let step = captured
+                .filled(written)
+                .map_err(|name| Stop::Skipped(format!("no step for {} captures `{name}`", run.revision)))?;
+            let exchange = send(run, &step).await;
+            let tool = written.call.as_deref().filter(|_| exchange.reply.is_ok());
+            self.called.borrow_mut().extend(tool.zip(Some(run.revision)));
+            judge(run, record, &step, &at, &exchange)?;
+            let body = Body::of(&exchange);
+            for (name, path) in &step.capture {
+                let Some((_, value)) = body.select(path).into_iter().next() else {
+                    let rule = pointer_to(&format!("{at}/capture"), name);
+                    let missing = Mismatch::new(&rule, &excerpt(path), &format!("a value to capture as {name}"), None);
+                    let finding = Finding::of(&exchange, missing.sentence(&step.about()));
+                    return Err(Stop::Failed(Box::new(Finding { location: record.line(&rule), ..finding })));
+                };
+                captured.values.insert(name.clone(), value.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the tools that only steps have called to the run's coverage.
+    fn count_calls(&self, run: &Run) {
+        let (mut coverage, called) = (run.coverage.borrow_mut(), self.called.borrow());
+        let is_called = |name: &str, revision| called.iter().any(|call| *call == (name, revision));
+        for (name, tool) in run.catalog().named(Section::Tools) {
+            let is_allowed = takes_generated_calls(run, name, tool) || run.server.policy.examples.contains_key(name);
+            if !is_allowed && called.iter().any(|(called, _)| *called == name) {
+                coverage.tools_not_allowed = coverage.tools_not_allowed.saturating_sub(1);
+            }
+            if is_called(name, run.revision) && !(is_allowed && run.exercises.get().is_some()) {
+                coverage.tools_exercised += 1;
+            }
         }
     }
 }
@@ -105,36 +144,6 @@ fn obstacle(run: &Run, step: &Step) -> Option<String> {
     let fits = (over_http || !step.needs_http()) && (step.expect.is_empty() || step.expect.iter().any(is_possible));
     let misfit = || (!fits).then(|| "a step is only for HTTP, or expects only what this revision lacks".into());
     step.needs.iter().find_map(|fact| run.unmet(fact)).or_else(misfit)
-}
-
-async fn check(run: &Run<'_>, record: &'static Record, called: &mut HashSet<&'static str>) -> Result<(), Stop> {
-    let steps: Vec<_> = record.exchanges.iter().enumerate().filter(|(_, step)| step.applies(run.revision)).collect();
-    if let Some(reason) = steps.iter().find_map(|(_, step)| obstacle(run, step)) {
-        return Err(Stop::Skipped(reason));
-    } else if steps.is_empty() {
-        return Err(Stop::Skipped(format!("none of its steps is for {}", run.revision)));
-    }
-    let mut captured = Captured::default();
-    for (index, written) in steps {
-        let at = pointer_to("/exchanges", index);
-        let step = captured
-            .filled(written)
-            .map_err(|name| Stop::Skipped(format!("no step for {} captures `{name}`", run.revision)))?;
-        let exchange = send(run, &step).await;
-        called.extend(written.call.as_deref().filter(|_| exchange.reply.is_ok()));
-        judge(run, record, &step, &at, &exchange)?;
-        let body = Body::of(&exchange);
-        for (name, path) in &step.capture {
-            let Some((_, value)) = body.select(path).into_iter().next() else {
-                let rule = pointer_to(&format!("{at}/capture"), name);
-                let missing = Mismatch::new(&rule, &excerpt(path), &format!("a value to capture as {name}"), None);
-                let finding = Finding::of(&exchange, missing.sentence(&step.about()));
-                return Err(Stop::Failed(Box::new(Finding { location: record.line(&rule), ..finding })));
-            };
-            captured.values.insert(name.clone(), value.clone());
-        }
-    }
-    Ok(())
 }
 
 async fn send(run: &Run<'_>, step: &Step) -> Exchange {

@@ -8,7 +8,7 @@ mod rules;
 mod save;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     fs,
     path::PathBuf,
     sync::{LazyLock, Mutex},
@@ -61,4 +61,17 @@ pub fn load(paths: &[PathBuf]) -> Result<Vec<&'static Record>, Located> {
 /// The checks of every suite that has been loaded, for whichever server.
 pub fn loaded() -> Vec<&'static Record> {
     LOADED.lock().expect("reading a suite does not panic").values().flat_map(|(_, suite)| &suite.checks).collect()
+}
+
+/// The id of `record`, after those of the team's checks that it follows, which may set the server up for it.
+pub(super) fn with_prerequisites<'a>(record: &'a Record, own: &[&'a Record]) -> Vec<&'a str> {
+    let (mut ids, mut wanted) = (vec![record.id.as_str()], HashSet::<&String>::from_iter(&record.after));
+    for earlier in own.iter().rev() {
+        if wanted.contains(&earlier.id) {
+            ids.push(&earlier.id);
+            wanted.extend(&earlier.after);
+        }
+    }
+    ids.reverse();
+    ids
 }

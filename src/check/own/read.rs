@@ -24,13 +24,17 @@ pub fn parse<T: DeserializeOwned>(source: &Source) -> Result<T, Located> {
 }
 
 fn located(source: &Source, error: &Error) -> Located {
-    let place = error.location().map(|location| Outline::new(location, Content::Other));
-    let at = |message: &str| match &place {
-        Some(place) if place.span.end == 0 => source.error(source.span_at(place.line, 1), message),
-        Some(place) => source.error(place.span.clone(), message),
+    let span = error.location().map(|location| match Outline::new(location, Content::Other).span {
+        span if span.is_empty() => source.span_at(location.line() as usize, location.column() as usize),
+        span => span,
+    });
+    let at = |message: &str| match span.clone() {
+        Some(span) => source.error(span, message),
         None => Located::in_file(&source.path, message),
     };
-    let line = place.as_ref().and_then(|place| source.text.lines().nth(place.line.checked_sub(1)?)).unwrap_or_default();
+    let line = span.as_ref().and_then(|span| source.text.lines().nth(source.line_of(span.start) - 1));
+    let holds = |marks: &[&str]| marks.iter().any(|mark| line.unwrap_or_default().contains(mark));
+    let message = UserMessageFormatter.format_message(error.original_error());
     match error.original_error() {
         Error::SerdeUnknownField { field, .. } if field == "steps" => {
             at("unknown key `steps`").hint("the steps of a check go under `exchanges`")
@@ -43,13 +47,20 @@ fn located(source: &Source, error: &Error) -> Located {
         }
         Error::SerdeMissingField { field, .. } => at(&format!("`{field}` is missing")),
         Error::MultipleDocuments { .. } => at("a second document begins here").hint("keep one suite to a file"),
-        _ if [": {{", "[{{", "- {{", ", {{"].iter().any(|bare| line.contains(bare)) => {
+        _ if holds(&[": {{", "[{{", "- {{", ", {{"]) => {
             at("YAML reads a bare {{ as the start of a map").hint(r#"put a placeholder in quotes: "{{name}}""#)
         }
-        other if line.trim_start_matches(' ').starts_with('\t') => {
-            at(&UserMessageFormatter.format_message(other)).hint("indent with spaces, not tabs")
+        Error::Unexpected { expected: "sequence start", .. } => at("expected a list"),
+        Error::Unexpected { expected: "mapping start", .. } => at("expected keys with their values"),
+        Error::InvalidScalar { ty: "i64" | "u16", .. } => at("expected a whole number, such as -32602 or 404"),
+        Error::SerdeInvalidType { expected, .. } => at(&format!("expected {expected}")),
+        _ if message.split(' ').any(|word| word.starts_with("tab")) => {
+            at(&message).hint("indent with spaces, not tabs")
         }
-        other => at(&UserMessageFormatter.format_message(other)),
+        _ if message.contains("flow") && holds(&["$."]) => {
+            at(&message).hint("within { } or [ ], put a JSONPath in quotes")
+        }
+        _ => at(&message),
     }
 }
 
@@ -59,7 +70,7 @@ pub fn suite(source: &Source, variable: fn(&str) -> Option<String>) -> Result<Su
     let at = |pointer: &str, message: &str| source.error(root.nearest(pointer).span.clone(), message);
     let without_checks =
         || at("/checks", "the suite has no checks").hint("list them under `checks`, each with `id` and `exchanges`");
-    if root.members().is_empty() {
+    if root.member("checks").is_some_and(|list| matches!(list.content, Content::Null)) || root.members().is_empty() {
         return Err(without_checks());
     }
     // The version comes first, since a later one may have keys that this one lacks.

@@ -1,1 +1,0 @@
-//! Report files and annotations.
