@@ -346,3 +346,25 @@
   in: *both
   when: { message/params/_meta: text }
   set: { reply/error: $remove, reply/result: { tools: [] } }
+
+# The network
+- { about: unbent, sse: true, in: [2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25], args: *every }
+- about: keeps the stream alive before it names its endpoint
+  sse: true
+  in: 2024-11-05
+  when: { sse/verb: GET, refusal: null }
+  nth: 1
+  set: { reply: "event: ping\ndata: 1\n\nevent: endpoint\r\ndata: messages?1\r\n\r\n" }
+- { about: refuses bad input on the stream, sse: true, in: 2024-11-05, when: { status: 400 }, set: { status: 202 } }
+- about: network, busy for a moment
+  http: true
+  in: *both
+  bends:
+    - { when: { method: tools/list }, nth: 1, set: { status: 503, reply: Starting. } }
+    - { when: { method: prompts/get }, nth: 1, set: { status: 429, reply: Slow down. } }
+- about: network, a session expires
+  http: true
+  in: 2025-11-25
+  when: { method: prompts/list }
+  nth: 1
+  set: { status: 404, reply: { jsonrpc: "2.0", id: null, error: { code: -32001, message: The session has expired. } } }

@@ -55,6 +55,7 @@ macro_rules! judges {
 
 pub static JUDGES: &[Judge] = judges! {
     Opening "framing" => framing::judge,
+    Opening "sse" for ["handshake", "params"] => sse::judge,
     Listening "listening" for ["relisting", "params"] => watching::listen,
     Listening "drift" => drift::judge,
     Listening "lists" for ["relisting"] => lists::judge,
@@ -75,6 +76,7 @@ pub static JUDGES: &[Judge] = judges! {
     Extremes "extremes" => framing::judge_extremes,
     Closing "exit" => framing::judge_exit,
     Closing "auth" => auth::judge,
+    Closing "sse-events" => sse::judge_events,
     Aside "handshake" for ["params"] => handshake::judge,
     Aside "stateless" => stateless::judge,
     Aside "sessions" => sessions::judge,

@@ -100,13 +100,7 @@ impl RunReport {
             "a judge reported on a check that has no record"
         );
         let results = results(server, revision, records, &verdicts);
-        Self {
-            server: server.target.label.clone(),
-            transport: server.target.endpoint.transport(),
-            revision,
-            coverage,
-            results,
-        }
+        Self { server: server.target.label.clone(), transport: server.transport(), revision, coverage, results }
     }
 
     pub fn has_failed(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Finds the revisions that a server speaks, and checks each on a connection of its own.
 
 use std::{
-    cell::{OnceCell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     sync::Arc,
 };
 
@@ -44,6 +44,8 @@ pub struct Server<'a> {
     pub drift_revision: OnceCell<Revision>,
     /// The team's own checks, once the revisions are known.
     pub agenda: OnceCell<Agenda>,
+    /// A second connection would fail, or would take over the first one's session.
+    pub serves_one_client: Cell<bool>,
     /// A process started ahead of need, so that its start-up overlaps the first one's.
     spare: RefCell<Option<Arc<Connection>>>,
 }
@@ -56,8 +58,12 @@ pub enum LegacySide {
 }
 
 impl Server<'_> {
+    pub fn transport(&self) -> Transport {
+        if self.options.speaks_sse { Transport::Sse } else { self.target.endpoint.transport() }
+    }
+
     pub fn applicable(&self, revision: Revision) -> impl Iterator<Item = &'static Record> {
-        let transport = self.target.endpoint.transport();
+        let transport = self.transport();
         let own = self.agenda.get().into_iter().flat_map(move |agenda| agenda.records(revision));
         records().filter(move |record| record.applies(revision, transport)).chain(own)
     }
@@ -102,20 +108,14 @@ pub async fn check_server(
     on_event: &dyn Fn(Event),
 ) -> Result<Vec<RunReport>, Failure> {
     let options = Options { keeps_transcript: true, ..options };
-    let server = Server {
-        target,
-        options,
-        policy,
-        on_event,
-        drift_revision: OnceCell::new(),
-        agenda: OnceCell::new(),
-        spare: RefCell::default(),
-    };
+    let (drift_revision, agenda, serves_one_client, spare) = Default::default();
+    let mut server = Server { target, options, policy, on_event, drift_revision, agenda, serves_one_client, spare };
     let is_pinned = server.options.revision.is_some();
     let mut sessions = match server.connect().await {
         Ok(session) => vec![session],
         Err(failure) => return Ok(vec![auth::locked_out(&server, failure).await?]),
     };
+    server.options.speaks_sse = sessions[0].sse().is_some();
     let mut legacy_side = None;
     if sessions[0].revision.is_modern() {
         legacy_side = Some(match server.start(Revision::NEWEST_LEGACY).await {
@@ -139,6 +139,6 @@ pub async fn check_server(
     server.drift_revision.get_or_init(|| recorded.filter(is_run).unwrap_or(sessions[0].revision));
     let revisions: Vec<_> = sessions.iter().map(|session| session.revision).collect();
     let own = policy.own.iter().copied().filter(|record| policy.selection.reports(record));
-    server.agenda.get_or_init(|| Agenda::new(own, &revisions, target.endpoint.transport()));
+    server.agenda.get_or_init(|| Agenda::new(own, &revisions, server.transport()));
     Ok(join_all(sessions.into_iter().map(|session| run::check(&server, session, legacy_side.as_ref()))).await)
 }

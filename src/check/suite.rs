@@ -22,6 +22,7 @@ static SUITES: LazyLock<Vec<Suite>> = LazyLock::new(|| {
         "stateless",
         "http",
         "auth",
+        "sse",
         "lists",
         "tools",
         "features",

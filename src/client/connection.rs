@@ -1,4 +1,4 @@
-//! One process or one HTTP session: sending, deadlines, cancellation and retries.
+//! One process or one HTTP session: sending, deadlines and cancellation.
 
 use std::{
     sync::{
@@ -11,8 +11,8 @@ use std::{
 use bytes::Bytes;
 use serde_json::json;
 use tokio::{
-    sync::oneshot,
-    time::{Instant, sleep, timeout, timeout_at},
+    sync::{Mutex, oneshot},
+    time::{Instant, timeout, timeout_at},
 };
 use tokio_util::task::AbortOnDropHandle;
 
@@ -24,13 +24,11 @@ use super::{
 };
 use crate::{
     revision::Revision,
-    wire::{Endpoint, Failure, Frame, HttpLink, Intent, Remote, StdioLink, Transcript},
+    wire::{Endpoint, Failure, Frame, HttpLink, Intent, Remote, SseLink, StdioLink, Transcript, Transport},
 };
 
-/// Progress and `Retry-After` stretch a request to at most this many timeouts.
+/// Progress stretches a request to at most this many timeouts.
 const CEILING: u32 = 30;
-const MOST_RETRIES: u32 = 6;
-const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 /// How long an answered stream is still read, for its end and whatever wrongly follows the answer.
 const DRAIN: Duration = Duration::from_secs(2);
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(1);
@@ -38,6 +36,7 @@ const CANCEL_TIMEOUT: Duration = Duration::from_secs(1);
 enum Link {
     Stdio(StdioLink),
     Http(HttpLink),
+    Sse(SseLink),
 }
 
 /// Dropping the last handle ends the process or closes the session.
@@ -46,6 +45,8 @@ pub struct Connection {
     pub(super) router: Arc<Router>,
     pub options: Options,
     pub(super) pause: Arc<Pause>,
+    /// Held while an expired session is replaced.
+    pub(super) reopening: Mutex<()>,
 }
 
 /// A sent frame whose reply may still come. Dropping it hangs up its HTTP request.
@@ -101,10 +102,14 @@ impl Connection {
             Endpoint::Http { url, headers } => {
                 let bearer =
                     options.bearer.clone().map(|inner| Arc::new(Unhurried { inner, pause: pause.clone() }) as _);
-                Link::Http(HttpLink::new(Remote::new(url, headers, &options.tls, bearer)?, router.clone()))
+                let remote = Remote::new(url, headers, &options.tls, bearer)?;
+                match options.speaks_sse {
+                    true => Link::Sse(SseLink::new(remote, router.clone())),
+                    false => Link::Http(HttpLink::new(remote, router.clone())),
+                }
             }
         };
-        let connection = Arc::new(Self { link, router, options: options.clone(), pause });
+        let connection = Arc::new(Self { link, router, options: options.clone(), pause, reopening: Mutex::default() });
         tokio::spawn(input::answer_requests(Arc::downgrade(&connection), questions));
         Ok(connection)
     }
@@ -113,8 +118,21 @@ impl Connection {
         if let Link::Stdio(link) = &self.link { Some(link) } else { None }
     }
 
+    /// Streamable HTTP, where each message has a response of its own.
     pub fn http(&self) -> Option<&HttpLink> {
         if let Link::Http(link) = &self.link { Some(link) } else { None }
+    }
+
+    pub fn sse(&self) -> Option<&SseLink> {
+        if let Link::Sse(link) = &self.link { Some(link) } else { None }
+    }
+
+    pub fn transport(&self) -> Transport {
+        match self.link {
+            Link::Stdio(_) => Transport::Stdio,
+            Link::Http(_) => Transport::Http,
+            Link::Sse(_) => Transport::Sse,
+        }
     }
 
     /// None until it is agreed.
@@ -126,7 +144,7 @@ impl Connection {
         self.router.state().transcript.clone()
     }
 
-    /// Why the process is gone, if it is.
+    /// Why the process or the HTTP+SSE stream is gone, if it is.
     pub fn ended(&self) -> Option<Failure> {
         self.router.state().ended.clone()
     }
@@ -162,9 +180,14 @@ impl Connection {
     pub fn start_together<const N: usize>(&self, outgoing: [&Outgoing; N]) -> [Pending; N] {
         let resumes = self.revision().is_none_or(|revision| !revision.is_modern());
         let pending = outgoing.map(|outgoing| {
-            let sent = Arc::new(outgoing.frame(self.http().map(HttpLink::agreed), resumes));
+            let agreed = self.http().map(HttpLink::agreed).or(self.sse().map(|_| Default::default()));
+            let sent = Arc::new(outgoing.frame(agreed, resumes));
             let receiver = self.router.expect(&sent);
-            let reading = self.http().map(|link| link.send(sent.clone()));
+            let reading = match &self.link {
+                Link::Stdio(_) => None,
+                Link::Http(link) => Some(link.send(sent.clone())),
+                Link::Sse(link) => Some(link.send(sent.clone())),
+            };
             Pending { sent, receiver, reply: None, reading }
         });
         if let Some(link) = self.stdio() {
@@ -176,6 +199,21 @@ impl Connection {
         pending
     }
 
+    /// Waits until the server has taken a POST, which a later one could otherwise overtake.
+    pub async fn delivered(&self, pending: &Pending) {
+        let is_taken = || pending.sent.stream().is_none_or(|post| post.ended).then_some(());
+        let _ = timeout(self.options.timeout, self.until(is_taken)).await;
+    }
+
+    /// Waits until a GET has ended, or has turned out to be an event stream.
+    pub async fn opened(&self, pending: &mut Pending) -> Exchange {
+        let sent = pending.sent.clone();
+        tokio::select! {
+            exchange = self.wait(pending, None) => exchange,
+            () = self.until(|| sent.head().filter(|head| head.is_stream()).map(drop)) => pending.unanswered(Duration::ZERO),
+        }
+    }
+
     /// Waits up to the timeout, counted from the last sign of work, and never past the ceiling.
     ///
     /// A `patience` replaces the timeout, and progress does not extend it.
@@ -183,7 +221,13 @@ impl Connection {
         let (sent, allowed) = (pending.sent.clone(), patience.unwrap_or(self.options.timeout));
         let since = |start: std::time::Instant| Instant::from(self.pause.clock_start(start));
         let ceiling = || since(sent.at) + allowed * CEILING;
-        let deadline = || ceiling().min(since(self.router.alive_at(&sent, patience.is_none())) + allowed);
+        // A server that has asked for a pause before its stream is resumed is not late during it.
+        let asked_pause = || {
+            let paused = sent.stream().filter(|stream| (stream.closed_early || stream.broke) && patience.is_none());
+            Duration::from_millis(paused.and_then(|stream| stream.retry_ms).unwrap_or(0)).min(allowed * CEILING)
+        };
+        let alive_at = || since(self.router.alive_at(&sent, patience.is_none()));
+        let deadline = || ceiling().min(alive_at() + allowed + asked_pause());
         loop {
             match timeout_at(deadline(), pending.reply()).await {
                 Ok(exchange) => return exchange,
@@ -206,28 +250,6 @@ impl Connection {
             self.start(&Outgoing::notification(revision, "notifications/cancelled", params))
                 .within(CANCEL_TIMEOUT)
                 .await;
-        }
-    }
-
-    /// Sends and waits. What times out is cancelled, and a 429 is waited out if the message is repeatable.
-    ///
-    /// A notification over stdio returns at once, as timed out.
-    pub async fn exchange(&self, outgoing: &Outgoing) -> Exchange {
-        let mut retries = 0;
-        loop {
-            let mut pending = self.start(outgoing);
-            let exchange = self.wait(&mut pending, outgoing.patience).await;
-            if exchange.is_late() {
-                self.cancel(pending).await;
-            }
-            let may_retry = exchange.status() == Some(429) && outgoing.repeatable && retries < MOST_RETRIES;
-            let pause =
-                exchange.sent.head().and_then(|head| head.retry_after()).unwrap_or(FIRST_BACKOFF * 2u32.pow(retries));
-            if !may_retry || pause > self.options.timeout * CEILING / MOST_RETRIES {
-                return exchange;
-            }
-            sleep(pause).await;
-            retries += 1;
         }
     }
 }

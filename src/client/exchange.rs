@@ -4,10 +4,11 @@ use std::{collections::HashMap, sync::Arc};
 
 use serde_json::{Value, value::RawValue};
 
-use super::Outgoing;
+use super::{Outgoing, code};
 use crate::{
+    revision::Revision,
     text::excerpt,
-    wire::{Failure, Frame},
+    wire::{Failure, Frame, Intent, SESSION_HEADER},
 };
 
 #[derive(Clone, Debug)]
@@ -86,6 +87,17 @@ impl Exchange {
     /// Whether the HTTP status speaks of credentials, load or a gateway, and so says nothing about the request.
     pub fn is_turned_away(&self) -> bool {
         matches!(self.status(), Some(401 | 403 | 407 | 429 | 502..=504))
+    }
+
+    /// Whether the server no longer knows the session of a valid request. Some use 404 for what it asks for, too.
+    pub fn lost_session(&self) -> bool {
+        let missing =
+            [code::METHOD_NOT_FOUND, code::INVALID_PARAMS, Revision::NEWEST_LEGACY.traits().resource_not_found];
+        self.status() == Some(404)
+            && self.sent.intent == Intent::Valid
+            && self.sent.is_request()
+            && self.sent.http.as_ref().is_some_and(|http| http.headers.contains_key(SESSION_HEADER))
+            && self.code().is_none_or(|code| !missing.contains(&code))
     }
 
     /// Why there is no result.

@@ -102,7 +102,12 @@ impl Session {
     pub async fn connect(endpoint: &Endpoint, options: &Options) -> Result<Self, Failure> {
         let connection = Connection::open(endpoint, options)?;
         let Some(revision) = options.revision else { return Self::find_era(connection, endpoint).await };
-        let session = Self::start(connection, revision).await?;
+        let session = if revision.is_modern() {
+            Self::start(connection, revision).await?
+        } else {
+            let hello = connection.exchange(&connection.initialize_request(revision.name())).await;
+            Self::legacy_or_sse(connection, endpoint, revision, hello).await?
+        };
         if session.revision == revision {
             Ok(session)
         } else {
@@ -165,7 +170,8 @@ impl Session {
         {
             return Ok(session);
         }
-        match Self::legacy(connection, Revision::NEWEST_LEGACY, hello).await {
+        match Self::legacy_or_sse(connection, endpoint, Revision::NEWEST_LEGACY, hello).await {
+            Ok(session) if session.sse().is_some() => Ok(session),
             Ok(session) => Ok(Self { era_probe: Some(probe), ..session }),
             Err(failure) => Err(offered_versions(&discovery).unwrap_or(failure)),
         }
@@ -202,7 +208,7 @@ impl Session {
         is_served.then(|| Self::new(connection, Revision::NEWEST, discovery))
     }
 
-    async fn legacy(connection: Arc<Connection>, asked: Revision, hello: Exchange) -> Result<Self, Failure> {
+    pub(super) async fn legacy(connection: Arc<Connection>, asked: Revision, hello: Exchange) -> Result<Self, Failure> {
         let result = hello.require_result().map_err(|failure| offered_versions(&hello).unwrap_or(failure))?;
         // A version that is missing or is no date at all is a fault to report, which takes a connection.
         let is_date = |version: &&str| version.len() == 10 && version.split('-').map(str::len).eq([4, 2, 2]);

@@ -4,6 +4,7 @@ pub mod auth;
 mod changes;
 mod connection;
 mod exchange;
+mod fallback;
 mod handshake;
 mod input;
 pub mod mirror;
@@ -11,6 +12,7 @@ mod outgoing;
 mod paging;
 mod question;
 mod repeats;
+mod retry;
 mod rounds;
 mod router;
 mod trace;
@@ -66,6 +68,8 @@ pub struct Options {
     pub capabilities: Value,
     /// Without one, whatever the server asks of the client is declined.
     pub answerer: Option<Answerer>,
+    /// The URL is known to speak HTTP+SSE. Otherwise `Session::connect` finds that out.
+    pub speaks_sse: bool,
     pub tls: Tls,
     pub bearer: Option<Arc<dyn Bearer>>,
     pub keeps_transcript: bool,
@@ -80,6 +84,7 @@ impl Default for Options {
             revision: None,
             capabilities: json!({}),
             answerer: None,
+            speaks_sse: false,
             tls: Tls::default(),
             bearer: None,
             keeps_transcript: false,

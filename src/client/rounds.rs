@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 
 use super::{
-    Exchange, Outgoing, Pending, Question, Session,
+    Exchange, Outgoing, Question, Session,
     input::{self, Pause},
 };
 use crate::{catalog::Section, revision::Revision, wire::Failure};
@@ -26,15 +26,6 @@ impl Session {
         self.request(self.fence_method(), Value::Null)
     }
 
-    /// Waits until a GET has ended, or has turned out to be an event stream.
-    pub async fn opened(&self, pending: &mut Pending) -> Exchange {
-        let sent = pending.sent.clone();
-        tokio::select! {
-            exchange = self.wait(pending, None) => exchange,
-            () = self.until(|| sent.head().filter(|head| head.is_stream()).map(drop)) => pending.unanswered(Duration::ZERO),
-        }
-    }
-
     /// Sends something that the server may pass over in silence, and proves the silence with a fence.
     ///
     /// After the fence, a reply gets `grace` to come. With none, the caller has to allow for late replies.
@@ -43,6 +34,7 @@ impl Session {
             return self.exchange(outgoing).await;
         }
         let mut pending = self.start(outgoing);
+        self.delivered(&pending).await;
         let fence = self.exchange(&self.fence()).await;
         let latency = fence.sent.at.elapsed();
         if let Err(failure @ Failure::TimedOut { .. }) = fence.reply {

@@ -242,8 +242,8 @@ fn render_skips(runs: &[RunReport]) -> String {
 
 fn render_summary(target: &Target, runs: &[RunReport], entries: &[Entry]) -> String {
     let verdict = verdict(runs).shown();
-    let mut out =
-        format!("{verdict}  {NAME}{}{NAME:#} over {}\n", visible(&target.label), target.endpoint.transport().name());
+    let transport = runs.first().map_or(target.endpoint.transport(), |run| run.transport);
+    let mut out = format!("{verdict}  {NAME}{}{NAME:#} over {}\n", visible(&target.label), transport.name());
     for run in runs.iter().filter(|run| !run.results.is_empty()) {
         let worst = worst_results(std::slice::from_ref(run));
         let count = |status| worst.iter().filter(|result| result.status == status).count();

@@ -33,6 +33,8 @@ pub enum Failure {
         /// Replaces the usual advice.
         advice: Option<String>,
     },
+    /// Why the stream of an HTTP+SSE server gave no URL to post to.
+    NoEndpoint(String),
     TimedOut {
         method: String,
         after: Duration,
@@ -86,6 +88,9 @@ impl Failure {
                 format!("the server answered HTTP {status} with no JSON-RPC response")
             }
             Self::Http { status, body, .. } => format!("the server answered HTTP {status}: {}", excerpt(body.trim())),
+            Self::NoEndpoint(why) => {
+                format!("the server opened an event stream, but gave no endpoint for messages: {why}")
+            }
             Self::TimedOut { method, after } => {
                 format!("no answer to {} within {}", excerpt(method), humantime::format_duration(*after))
             }
@@ -120,10 +125,11 @@ impl Failure {
                 407 => "The proxy wants credentials. Put them in its URL: HTTP_PROXY=http://USER:PASSWORD@HOST:PORT.",
                 429 => "The server is limiting requests. Try again later, or wait longer with --timeout.",
                 500.. => "The server or a proxy in front of it has failed. See its logs.",
-                _ => {
-                    "Check the URL: a Streamable HTTP endpoint often ends in /mcp. The old HTTP+SSE transport is not supported."
-                }
+                _ => "Check the URL: a Streamable HTTP endpoint often ends in /mcp, and an HTTP+SSE one in /sse.",
             },
+            Self::NoEndpoint(_) => {
+                "An HTTP+SSE server has to send an `endpoint` event with a URL in its own origin, such as /messages."
+            }
             Self::TimedOut { .. } => {
                 "Allow more time with --timeout, or see the traffic and the server's stderr with --trace FILE."
             }

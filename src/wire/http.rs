@@ -135,7 +135,7 @@ impl Reading<'_> {
             }
             let retry_ms = {
                 let mut log = self.http.log();
-                log.closed_early |= !log.answered;
+                log.closed_early |= !log.answered && !log.broke;
                 (self.http.resumes && !log.answered).then_some(log.retry_ms.unwrap_or(DEFAULT_RETRY_MS))
             };
             // An empty id withdraws the one before it.

@@ -1,4 +1,4 @@
-//! Stdio and Streamable HTTP as raw frames. Nothing here knows what a message means.
+//! Stdio, Streamable HTTP and HTTP+SSE as raw frames. Nothing here knows what a message means.
 
 mod backoff;
 mod bearer;
@@ -12,6 +12,7 @@ mod memory;
 mod network;
 mod remote;
 mod sse;
+mod sse_link;
 mod stdio;
 mod tls;
 mod transcript;
@@ -34,6 +35,7 @@ pub use network::{Obstacle, http_client, is_loopback};
 pub use remote::Remote;
 use reqwest::header::HeaderMap;
 use serde::{Deserialize, Serialize};
+pub use sse_link::{SseLink, SseLog};
 pub use stdio::StdioLink;
 pub use tls::Tls;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -60,6 +62,8 @@ pub struct Launch {
 pub enum Transport {
     Stdio,
     Http,
+    /// The HTTP+SSE transport of 2024-11-05.
+    Sse,
 }
 
 impl Transport {
@@ -67,11 +71,13 @@ impl Transport {
         match self {
             Self::Stdio => "stdio",
             Self::Http => "http",
+            Self::Sse => "sse",
         }
     }
 }
 
 impl Endpoint {
+    /// Only a connection can tell whether a URL speaks HTTP+SSE.
     pub fn transport(&self) -> Transport {
         match self {
             Self::Stdio(_) => Transport::Stdio,

@@ -45,6 +45,7 @@ pub struct Case {
     #[serde(rename = "in")]
     revisions: Option<Words>,
     http: bool,
+    sse: bool,
     /// A name under which to reach the mock, which then stands in as the proxy too.
     host: Option<String>,
     /// For `mcproof check`.
@@ -67,7 +68,14 @@ pub fn read(path: &Path) -> Vec<Case> {
 impl Case {
     fn title(&self) -> String {
         let revisions = self.revisions.as_ref().map_or(String::new(), |words| format!(" in {}", words.0.join(", ")));
-        format!("{}{}{revisions}{}", self.about, self.fires.0.join(", "), if self.http { " over HTTP" } else { "" })
+        let over = if self.sse {
+            " over HTTP+SSE"
+        } else if self.http {
+            " over HTTP"
+        } else {
+            ""
+        };
+        format!("{}{}{revisions}{over}", self.about, self.fires.0.join(", "))
     }
 
     fn findings(&self) -> Result<Vec<Value>, String> {
@@ -76,7 +84,7 @@ impl Case {
         let bends: Vec<_> = self.bends.iter().cloned().chain(own).collect();
         let script =
             json!({"revisions": revisions, "world": self.world, "skip": self.skip, "bends": bends}).to_string();
-        let mock = Mock::new(&[&script, "--http"][..if self.http { 2 } else { 1 }]);
+        let mock = Mock::new(&[&script, "--http", "--sse"][..if self.sse { 3 } else { 1 + usize::from(self.http) }]);
         let mut command = mcproof(&["check", "--format", "json"]);
         command.args(&self.args);
         match &self.host {

@@ -11,7 +11,7 @@ use axum::{
     Router,
     body::{Body, Bytes},
     extract::{ConnectInfo, State},
-    http::{HeaderMap, Method},
+    http::{HeaderMap, Method, response::Builder},
     response::Response,
     serve::{Listener, ListenerExt},
 };
@@ -69,10 +69,14 @@ impl Listener for Peeking {
 }
 
 impl Server {
+    pub fn admit_origin(&self, origin: Option<&str>) -> Result<(), Refusal> {
+        let host = origin.map(|origin| origin.split([':', '/']).nth(3));
+        self.require("origin", host.is_none_or(|host| matches!(host, Some("localhost" | "127.0.0.1"))))
+    }
+
     /// What is refused before the body is looked at.
     pub fn admit(&self, scene: &Scene) -> Result<(), Refusal> {
-        let host = scene.header("origin").map(|origin| origin.split([':', '/']).nth(3));
-        self.require("origin", host.is_none_or(|host| matches!(host, Some("localhost" | "127.0.0.1"))))?;
+        self.admit_origin(scene.header("origin"))?;
         if scene.is_modern() || scene.method == "initialize" {
             return Ok(());
         }
@@ -100,6 +104,15 @@ impl Server {
     }
 }
 
+pub fn header_map(headers: &HeaderMap) -> Map<String, Value> {
+    headers.iter().map(|(name, value)| (name.to_string(), value.to_str().ok().into())).collect()
+}
+
+pub fn head_of(status: u16, headers: &Map<String, Value>) -> Builder {
+    let headers = headers.iter().filter_map(|(name, value)| Some((name, value.as_str()?)));
+    headers.fold(Response::builder().status(status), |head, (name, value)| head.header(name, value))
+}
+
 async fn handle(
     State((server, streams)): State<(Shared, Streams)>,
     ConnectInfo(MissesHeaders(is_missed)): ConnectInfo<MissesHeaders>,
@@ -110,8 +123,7 @@ async fn handle(
     if is_missed {
         headers.remove("mcp-method");
     }
-    let headers: Map<_, _> =
-        headers.iter().map(|(name, value)| (name.to_string(), value.to_str().ok().into())).collect();
+    let headers = header_map(&headers);
     let session = headers.get("mcp-session-id").and_then(Value::as_str).unwrap_or_default().into();
     let arrival = Scene { http: json!({"verb": verb.as_str(), "headers": headers}), session, ..Scene::default() };
     let scene = server.lock().receive(&input, arrival);
@@ -127,8 +139,7 @@ async fn handle(
         headers.insert("content-type".into(), "application/json".into());
     }
     headers.extend(scene.headers.clone());
-    let headers = headers.iter().filter_map(|(name, value)| Some((name, value.as_str()?)));
-    let head = headers.fold(Response::builder().status(scene.status), |head, (name, value)| head.header(name, value));
+    let head = head_of(scene.status, &headers);
     let body = match (is_streamed, &scene.reply) {
         (true, _) => {
             let size = if server.lock().world["dribble"] == true { DRIBBLE } else { usize::MAX };

@@ -1,6 +1,6 @@
 //! A correct MCP server that a script can bend, for testing mcproof through real transports.
 //!
-//! `mock-server [--http] [--journal FILE] [--arrivals FILE] [SCRIPT]`, where the script is YAML or JSON:
+//! `mock-server [--http [--sse]] [--journal FILE] [--arrivals FILE] [SCRIPT]`, where the script is YAML or JSON:
 //!
 //! ```yaml
 //! revisions: [2025-11-25]                      # all five unless given
@@ -19,6 +19,7 @@ mod rules;
 mod scene;
 mod script;
 mod server;
+mod sse;
 mod stdio;
 mod tools;
 
@@ -31,6 +32,9 @@ struct Args {
     /// Listen on a free loopback port, and print the URL
     #[arg(long)]
     http: bool,
+    /// Speak HTTP+SSE in place of Streamable HTTP
+    #[arg(long, requires = "http")]
+    sse: bool,
     /// Append each received message to this file, as one line
     #[arg(long)]
     journal: Option<PathBuf>,
@@ -46,5 +50,9 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let args = Args::parse();
     let open = |path: Option<_>| path.map(|path| File::options().create(true).append(true).open(path)).transpose();
     let server = server::Server::new(serde_saphyr::from_str(&args.script)?, open(args.journal)?, open(args.arrivals)?);
-    Ok(if args.http { http::serve(server).await } else { stdio::serve(server).await }?)
+    Ok(match (args.http, args.sse) {
+        (true, true) => sse::serve(server).await,
+        (true, false) => http::serve(server).await,
+        (false, _) => stdio::serve(server).await,
+    }?)
 }

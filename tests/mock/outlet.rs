@@ -3,7 +3,10 @@
 use std::{io::Write, sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
-use tokio::{sync::watch, time::sleep};
+use tokio::{
+    sync::{mpsc, watch},
+    time::sleep,
+};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -18,10 +21,14 @@ pub const DRIBBLE: usize = 7;
 /// All that one event stream has carried, so that it can be resumed. None closes the connection.
 pub type Events = watch::Sender<Vec<Option<Vec<u8>>>>;
 
+/// The events of an HTTP+SSE session. None closes its stream.
+pub type Channel = mpsc::UnboundedSender<Option<Vec<u8>>>;
+
 #[derive(Clone)]
 pub enum Outlet {
     Stdout,
     Stream(Events),
+    Channel(Channel),
 }
 
 /// A request or stream that has not ended yet.
@@ -58,7 +65,9 @@ impl Running {
         };
         self.stop.run_until_cancelled(steps).await;
         self.stop.cancel();
-        self.disconnect();
+        if matches!(self.outlet, Outlet::Stream(_)) {
+            self.disconnect();
+        }
     }
 
     async fn take_steps(&self, steps: &[Value], server: &Shared) {
@@ -76,8 +85,10 @@ impl Running {
     }
 
     fn disconnect(&self) {
-        if let Outlet::Stream(events) = &self.outlet {
-            events.send_modify(|events| events.push(None));
+        match &self.outlet {
+            Outlet::Stdout => {}
+            Outlet::Stream(events) => events.send_modify(|events| events.push(None)),
+            Outlet::Channel(channel) => drop(channel.send(None)),
         }
     }
 }
@@ -101,6 +112,10 @@ impl Server {
         let bytes = to.scene.encode(message);
         match &to.outlet {
             Outlet::Stream(events) => events.send_modify(|events| events.push(Some(bytes))),
+            Outlet::Channel(channel) => {
+                let kind = to.scene.event_type.as_deref().unwrap_or("message");
+                let _ = channel.send(Some([format!("event: {kind}\ndata: ").as_bytes(), &bytes, b"\n\n"].concat()));
+            }
             Outlet::Stdout => {
                 let line = [&bytes, self.newline().as_bytes()].concat();
                 let mut stdout = std::io::stdout();

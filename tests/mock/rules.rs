@@ -53,7 +53,7 @@ impl Refusal {
 }
 
 impl Server {
-    /// Besides the rules above, a script can skip `cancellation`, `base64` and `header-case`.
+    /// Besides the rules above, a script can skip `cancellation`, `base64`, `header-case` and `own-stream`.
     pub fn keeps(&self, rule: &str) -> bool {
         self.script.skip.iter().all(|skipped| skipped != rule)
     }

@@ -13,6 +13,8 @@ pub struct Scene {
     pub name: Option<String>,
     /// Over HTTP: `verb`, and `headers` by their names in lower case.
     pub http: Value,
+    /// Over HTTP+SSE: `verb`, `path` and `headers`.
+    pub sse: Value,
     /// Over stdio: in how many `reads` the line came, and its `place` among the lines of the last one, from 0.
     pub stdio: Value,
     pub revision: String,
@@ -57,6 +59,8 @@ pub struct Scene {
     pub retry: Option<u64>,
     /// The id of every event, in place of one for each.
     pub event_id: Option<String>,
+    /// Over HTTP+SSE: the type of each event, in place of `message`.
+    pub event_type: Option<String>,
     /// The number of the stream that a GET resumes, and of its next event.
     pub resumes: Option<(usize, usize)>,
 }

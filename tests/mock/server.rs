@@ -93,8 +93,8 @@ impl Server {
             journal.write_all(format!("{message}\n").as_bytes()).expect("the journal is writable");
         }
         if let Some(arrivals) = &mut self.arrivals {
-            let line =
-                json!({"text": String::from_utf8_lossy(input).trim_end(), "message": parsed, "http": scene.http});
+            let http = if scene.is_http() { &scene.http } else { &scene.sse };
+            let line = json!({"text": String::from_utf8_lossy(input).trim_end(), "message": parsed, "http": http});
             arrivals.write_all(format!("{line}\n").as_bytes()).expect("the file is writable");
         }
         let mut scene = serde_json::to_value(self.play(parsed, scene)).expect("a scene is JSON");
@@ -141,6 +141,9 @@ impl Server {
             if scene.http["verb"] != "POST" {
                 return self.respond_bodiless(scene);
             }
+        }
+        if !scene.sse.is_null() && !self.admit_sse(scene)? {
+            return Ok(());
         }
         self.require("parse", is_json)?;
         if scene.revision == WITH_BATCHES && !items(&scene.message).is_empty() {

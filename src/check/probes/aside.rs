@@ -13,6 +13,9 @@ use crate::{
 
 /// A fresh connection, whose traffic the run will judge.
 pub fn open(run: &Run) -> Result<Arc<Connection>, String> {
+    if run.server.serves_one_client.get() {
+        return Err("the server does not serve a second client beside the first".into());
+    }
     let connection = run.server.open().map_err(|failure| failure.cause())?;
     run.asides.borrow_mut().push(connection.clone());
     Ok(connection)

@@ -61,9 +61,9 @@ pub async fn judge_extremes(run: &Run<'_>, verdicts: &mut Verdicts) {
     let padded = |padding| Outgoing { patience, ..session.fence().with_meta("dev.mcproof/padding", padding).faulty() };
     let not_text = Outgoing { repeatable: true, ..Outgoing::raw(run.revision, &b"{\"text\": \"\xff\xfe\"}"[..]) };
     for outgoing in [padded("x".repeat(LARGE).into()), padded(nested), not_text] {
-        let exchange = match session.stdio() {
-            Some(_) => run.line.provoke(&outgoing, Duration::ZERO).await,
-            None => run.line.ask(&outgoing).await,
+        let exchange = match session.http() {
+            None => run.line.provoke(&outgoing, Duration::ZERO).await,
+            Some(_) => run.line.ask(&outgoing).await,
         };
         // The line reports a crash itself.
         if exchange.reply.is_ok() {

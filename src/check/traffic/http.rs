@@ -94,9 +94,10 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
                 verdicts,
             );
         }
+        let session = http.headers.get(SESSION_HEADER).or(head.headers.get(SESSION_HEADER));
         for (id, data) in stream.ids {
             let event = (Arc::as_ptr(sent), data);
-            let is_fresh = *event_ids.entry(id.clone()).or_insert(event) == event;
+            let is_fresh = *event_ids.entry((session, id.clone())).or_insert(event) == event;
             response.require(
                 "http/event-id-unique",
                 is_fresh,
@@ -118,7 +119,8 @@ fn judge_stream(traffic: &Traffic, response: &Response, stream: &StreamLog, verd
     if response.sent.method() == Some("subscriptions/listen") {
         return;
     }
-    if stream.answered || stream.ended {
+    // The network may cut a stream at any time.
+    if stream.answered || (stream.ended && !stream.broke) {
         require("http/stream-has-response", stream.answered, "The stream ended without the response to its request.");
     }
     if stream.answered {

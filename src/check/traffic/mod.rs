@@ -22,7 +22,7 @@ use super::{
     verdict::{Evidence, Finding, Verdicts},
 };
 use crate::{
-    client::{Connection, Hello, meta, mirror},
+    client::{Connection, Exchange, Hello, meta, mirror},
     revision::Revision,
     text::counted,
     wire::{Direction, Frame, Intent},
@@ -118,11 +118,12 @@ impl Traffic<'_> {
 }
 
 /// Whether `frame` is the body of an HTTP error that answers no valid request, such as a 405 or a 403.
-fn is_http_refusal(frame: &Frame) -> bool {
+fn is_http_refusal(frame: &Arc<Frame>) -> bool {
     let Some((sent, head)) = frame.carrier.as_ref().and_then(|sent| Some((sent, sent.head()?))) else { return false };
     let is_transport_level = sent.message().get("id").is_none() && sent.intent == Intent::Valid;
     !head.status.is_success()
         && (is_transport_level
+            || Exchange { sent: sent.clone(), reply: Ok(frame.clone()) }.lost_session()
             || !matches!(head.status.as_u16(), 400 | 404 | 500)
             || frame.message().get("jsonrpc").is_none())
 }
