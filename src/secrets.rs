@@ -2,8 +2,13 @@
 //!
 //! The list is process-wide, so that every output masks alike whichever server echoes a value.
 
-use std::{borrow::Cow, cmp::Reverse, sync::RwLock};
+use std::{
+    borrow::Cow,
+    cmp::Reverse,
+    sync::{LazyLock, RwLock},
+};
 
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 pub const MASK: &str = "[masked]";
@@ -56,6 +61,20 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     let known = KNOWN.read().expect("masking does not panic");
     known.iter().fold(Cow::Borrowed(text), |text, secret| {
         if text.contains(secret.as_str()) { Cow::Owned(text.replace(secret.as_str(), MASK)) } else { text }
+    })
+}
+
+/// Masks inside the strings of valid JSON text, however they are escaped, and leaves all else as it is spelled.
+pub fn mask_json_text(json: &str) -> Cow<'_, str> {
+    static STRING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*""#).expect("the pattern is valid"));
+    if KNOWN.read().expect("masking does not panic").is_empty() {
+        return json.into();
+    }
+    STRING.replace_all(json, |found: &Captures| match serde_json::from_str::<String>(&found[0]).as_deref().map(mask) {
+        Ok(Cow::Owned(masked)) => Value::from(masked).to_string(),
+        // Half a surrogate pair keeps a string from being read.
+        _ => mask(&found[0]).into_owned(),
     })
 }
 

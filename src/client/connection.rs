@@ -186,7 +186,8 @@ impl Connection {
             let reading = match &self.link {
                 Link::Stdio(_) => None,
                 Link::Http(link) => Some(link.send(sent.clone())),
-                Link::Sse(link) => Some(link.send(sent.clone())),
+                // Without its stream, a request could run and never be answered.
+                Link::Sse(link) => self.ended().is_none().then(|| link.send(sent.clone())),
             };
             Pending { sent, receiver, reply: None, reading }
         });
@@ -201,7 +202,8 @@ impl Connection {
 
     /// Waits until the server has taken a POST, which a later one could otherwise overtake.
     pub async fn delivered(&self, pending: &Pending) {
-        let is_taken = || pending.sent.stream().is_none_or(|post| post.ended).then_some(());
+        let is_taken =
+            || pending.sent.stream().is_none_or(|post| post.ended || pending.reading.is_none()).then_some(());
         let _ = timeout(self.options.timeout, self.until(is_taken)).await;
     }
 

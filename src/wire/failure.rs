@@ -7,6 +7,9 @@ use reqwest::StatusCode;
 use super::Obstacle;
 use crate::text::{excerpt, indented, visible};
 
+const ANSWER_LOST: &str =
+    "The request may have had an effect. See the server's logs, or the traffic with --trace FILE.";
+
 #[derive(Clone, Debug)]
 pub enum Failure {
     CannotLaunch {
@@ -117,9 +120,7 @@ impl Failure {
             Self::Unreachable { obstacle, .. } => obstacle.advice(),
             Self::Http { advice: Some(advice), .. } => advice,
             Self::Http { status, media_type, .. } => match status.as_u16() {
-                200 if media_type == "text/event-stream" => {
-                    "The request may have had an effect. See the server's logs, or the traffic with --trace FILE."
-                }
+                200 if media_type == "text/event-stream" => ANSWER_LOST,
                 300..=399 => "Redirects are followed only within one origin, and only as 307 or 308. Give the new URL.",
                 401 | 403 => "Give valid credentials, for example with -H 'Authorization: Bearer TOKEN'.",
                 407 => "The proxy wants credentials. Put them in its URL: HTTP_PROXY=http://USER:PASSWORD@HOST:PORT.",
@@ -127,6 +128,7 @@ impl Failure {
                 500.. => "The server or a proxy in front of it has failed. See its logs.",
                 _ => "Check the URL: a Streamable HTTP endpoint often ends in /mcp, and an HTTP+SSE one in /sse.",
             },
+            Self::Dropped(_) => ANSWER_LOST,
             Self::NoEndpoint(_) => {
                 "An HTTP+SSE server has to send an `endpoint` event with a URL in its own origin, such as /messages."
             }
@@ -139,7 +141,7 @@ impl Failure {
             Self::Incomplete { .. } => {
                 "`mcproof check` shows the exchange at fault. A slow server needs a longer --timeout."
             }
-            Self::Dropped(_) | Self::Stuck(_) | Self::NotSent(_) | Self::Limit(_) | Self::Refused { .. } => {
+            Self::Stuck(_) | Self::NotSent(_) | Self::Limit(_) | Self::Refused { .. } => {
                 return None;
             }
         })

@@ -121,7 +121,8 @@ impl Failure {
         });
         let (obstacle, cause) = if let Some(proxy) = error.proxy_url() {
             let proxy = &proxy[url::Position::BeforeHost..url::Position::AfterPort];
-            (Obstacle::Proxy, format!("the proxy {proxy} failed: {root}"))
+            let why = root.replace("tunnel error: unsuccessful", "it refused to open a tunnel");
+            (Obstacle::Proxy, format!("the proxy {proxy} failed: {}", why.trim_start_matches("tunnel error: ")))
         } else if let Some(found) = tls.and_then(tls_obstacle) {
             // Under TLS 1.3, the refusal of a client certificate comes only after the handshake.
             found

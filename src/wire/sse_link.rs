@@ -77,13 +77,16 @@ impl SseLink {
         let stream = self.stream.get_or_try_init(|| self.open(http)).await?;
         let response = self.remote.send(&stream.endpoint, http, &sent.bytes).await?;
         let is_accepted = response.status().is_success();
-        let body = self.remote.body(response).await?;
+        let body = self.body(response).await?;
         if is_accepted {
             return Ok(());
         }
         let refusal = http.unanswered(&String::from_utf8_lossy(&body));
         if !body.is_empty() {
-            self.listener.receiver.receive(Frame { carrier: Some(sent.clone()), ..Frame::received(body.into())? });
+            self.listener.receiver.receive(Frame {
+                carrier: Some(sent.clone()),
+                ..Frame::received(body, self.listener.receiver.allowance())?
+            });
         }
         Err(refusal)
     }
@@ -94,7 +97,7 @@ impl SseLink {
         let response = self.remote.send(&self.remote.url, &get, &Bytes::new()).await?;
         if let Some(head) = get.head.get().filter(|head| !head.status.is_success() || !head.is_stream()) {
             first.head.get_or_init(|| head.clone());
-            return Err(get.unanswered(&String::from_utf8_lossy(&self.remote.body(response).await?)));
+            return Err(get.unanswered(&String::from_utf8_lossy(&self.body(response).await?)));
         }
         self.listener.log().is_open = true;
         let get = Arc::new(Frame { http: Some(get), ..Frame::new(Direction::Sent, Bytes::new(), None) });
@@ -111,6 +114,10 @@ impl SseLink {
         let endpoint = self.resolve(&base, &named).map_err(Failure::NoEndpoint)?;
         self.listener.log().has_endpoint = true;
         Ok(Stream { endpoint, _reading: reading })
+    }
+
+    async fn body(&self, response: Response) -> Result<Vec<u8>, Failure> {
+        self.remote.body(response, self.listener.receiver.allowance()).await
     }
 
     /// The URL holds the session's id, so an error does not quote it.
@@ -138,7 +145,7 @@ impl Listener {
         get: &Arc<Frame>,
         announce: &mut Option<oneshot::Sender<String>>,
     ) -> Result<(), Failure> {
-        let mut parser = sse::Parser::default();
+        let mut parser = sse::Parser::new(self.receiver.allowance());
         while let Ok(Some(chunk)) = response.chunk().await {
             for event in parser.feed(&chunk)? {
                 let Some(data) = event.data.filter(|data| !data.trim_ascii().is_empty()) else { continue };
@@ -154,7 +161,8 @@ impl Listener {
 
     /// Messages are paired by id, as over stdio. Anything else is given its carrier, to show where it came from.
     fn deliver(&self, kind: String, data: Vec<u8>, get: &Arc<Frame>) -> Result<(), Failure> {
-        let (frame, is_message_event) = (Frame::received(data.into())?, matches!(kind.as_str(), "" | "message"));
+        let (frame, is_message_event) =
+            (Frame::received(data, self.receiver.allowance())?, matches!(kind.as_str(), "" | "message"));
         if frame.is_protocol() {
             if !is_message_event {
                 self.log().misnamed.get_or_insert_with(|| (kind, frame.method().unwrap_or("a response").into()));

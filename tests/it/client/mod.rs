@@ -22,66 +22,68 @@ use tempfile::TempDir;
 
 use crate::support::Mock;
 
-const LEGACY: &str = "2025-11-25";
-const MODERN: &str = "2026-07-28";
+pub const LEGACY: &str = "2025-11-25";
+pub const MODERN: &str = "2026-07-28";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Over {
+pub enum Over {
     Stdio,
     Http,
+    Sse,
 }
 
 const TRANSPORTS: [Over; 2] = [Over::Stdio, Over::Http];
 
 /// A mock that records what reaches it, and an empty folder for mcproof to run in.
-struct Server {
+pub struct Server {
     mock: Mock,
-    folder: TempDir,
+    pub folder: TempDir,
 }
 
 impl Server {
-    fn new(over: Over, script: &str) -> Self {
+    pub fn new(over: Over, script: &str) -> Self {
         let folder = TempDir::new().unwrap();
         let log = folder.path().join("arrivals.jsonl");
         let mut args = vec!["--arrivals", log.to_str().unwrap(), script];
-        args.extend((over == Over::Http).then_some("--http"));
+        args.extend((over != Over::Stdio).then_some("--http"));
+        args.extend((over == Over::Sse).then_some("--sse"));
         Self { mock: Mock::new(&args), folder }
     }
 
     /// A server whose answers to `method` get the edits in `set`.
-    fn bent(over: Over, method: &str, set: &str) -> Self {
+    pub fn bent(over: Over, method: &str, set: &str) -> Self {
         Self::new(over, &format!("bends: [{{when: {{method: {method}}}, set: {set}}}]"))
     }
 
-    fn url(&self) -> &str {
+    pub fn url(&self) -> &str {
         &self.mock.target[0]
     }
 
-    fn command(&self, args: &[&str]) -> Command {
+    pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.mock.command(args);
         command.current_dir(&self.folder);
         command
     }
 
-    fn run(&self, args: &[&str]) -> Ran {
+    pub fn run(&self, args: &[&str]) -> Ran {
         run(&mut self.command(args))
     }
 
     /// Each has the `text` as it came, the parsed `message`, and over HTTP its `http` verb and headers.
-    fn arrivals(&self) -> Vec<Value> {
+    pub fn arrivals(&self) -> Vec<Value> {
         json_lines(&self.folder.path().join("arrivals.jsonl"))
     }
 
-    fn received(&self, method: &str) -> Vec<Value> {
+    pub fn received(&self, method: &str) -> Vec<Value> {
         self.arrivals().into_iter().filter(|arrival| arrival["message"]["method"] == method).collect()
     }
 
     #[track_caller]
-    fn last(&self, method: &str) -> Value {
+    pub fn last(&self, method: &str) -> Value {
         self.received(method).pop().unwrap_or_else(|| panic!("no {method} among {:#?}", self.arrivals()))
     }
 
-    fn read(&self, name: &str) -> String {
+    pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.folder.path().join(name)).unwrap()
     }
 }
@@ -91,13 +93,13 @@ fn json_lines(path: &Path) -> Vec<Value> {
 }
 
 #[derive(Debug)]
-struct Ran {
+pub struct Ran {
     code: Option<i32>,
-    stdout: String,
-    stderr: String,
+    pub stdout: String,
+    pub stderr: String,
 }
 
-fn run(command: &mut Command) -> Ran {
+pub fn run(command: &mut Command) -> Ran {
     let output = command.env_remove("CLICOLOR_FORCE").output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     Ran { code: output.status.code(), stdout, stderr }
@@ -105,38 +107,38 @@ fn run(command: &mut Command) -> Ran {
 
 impl Ran {
     #[track_caller]
-    fn exits(self, code: i32) -> Self {
+    pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "{self:#?}");
         self
     }
 
     #[track_caller]
-    fn prints(self, text: &str) -> Self {
+    pub fn prints(self, text: &str) -> Self {
         assert!(self.stdout.contains(text), "stdout lacks {text:?}: {self:#?}");
         self
     }
 
     #[track_caller]
-    fn says(self, text: &str) -> Self {
+    pub fn says(self, text: &str) -> Self {
         assert!(self.stderr.contains(text), "stderr lacks {text:?}: {self:#?}");
         self
     }
 
     #[track_caller]
-    fn hides(self, text: &str) -> Self {
+    pub fn hides(self, text: &str) -> Self {
         assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "{text:?} got out: {self:#?}");
         self
     }
 
     /// It ended with `code`, gave `cause` on stderr, and printed no result.
     #[track_caller]
-    fn fails(self, code: i32, cause: &str) -> Self {
+    pub fn fails(self, code: i32, cause: &str) -> Self {
         assert_eq!(self.stdout, "", "{self:#?}");
         self.exits(code).says(cause)
     }
 
     #[track_caller]
-    fn json(&self) -> Value {
+    pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|why| panic!("stdout is not JSON ({why}): {self:#?}"))
     }
 }
