@@ -12,6 +12,7 @@ use crate::{
     config::ConfigError,
     located::Located,
     report::style::{BAD, CAUTION},
+    secrets,
     text::{self, visible},
     wire::Failure,
 };
@@ -113,5 +114,5 @@ pub fn print(text: &str) -> Result<(), Error> {
 
 pub fn print_json(value: &impl Serialize) -> Result<(), Error> {
     let json = serde_json::to_string_pretty(value).expect("reports have string keys");
-    write_to(std::io::stdout().lock(), &(text::inert_json(&json) + "\n"))
+    write_to(std::io::stdout().lock(), &(text::inert_json(&secrets::mask_json_text(&json)) + "\n"))
 }
