@@ -119,10 +119,17 @@ impl Failure {
             use io::ErrorKind::*;
             matches!(cause.kind(), ConnectionReset | ConnectionAborted | BrokenPipe | UnexpectedEof)
         });
+        // The library does not export these errors' types.
+        let tunnel = causes(&error).map(ToString::to_string).find_map(|cause| {
+            let is_socks = cause == "error connecting to socks proxy";
+            cause.strip_prefix("tunnel error: ").or(is_socks.then_some(&root)).map(str::to_owned)
+        });
         let (obstacle, cause) = if let Some(proxy) = error.proxy_url() {
             let proxy = &proxy[url::Position::BeforeHost..url::Position::AfterPort];
-            let why = root.replace("tunnel error: unsuccessful", "it refused to open a tunnel");
-            (Obstacle::Proxy, format!("the proxy {proxy} failed: {}", why.trim_start_matches("tunnel error: ")))
+            (Obstacle::Proxy, format!("cannot connect to the proxy {proxy}: {root}"))
+        } else if let Some(why) = tunnel {
+            let why = if why == "unsuccessful" { "it denies the host, or cannot reach it" } else { &why };
+            (Obstacle::Proxy, format!("the proxy opened no tunnel: {why}"))
         } else if let Some(found) = tls.and_then(tls_obstacle) {
             // Under TLS 1.3, the refusal of a client certificate comes only after the handshake.
             found

@@ -37,13 +37,21 @@ fn a_fault_beyond_the_proxy_is_not_blamed_on_it() {
 }
 
 #[test]
-fn a_proxy_that_refuses_is_named_without_its_password() {
+fn a_proxy_that_refuses_or_is_absent_is_named_without_its_password() {
     let server = Server::new(Over::Http, "{}");
     let front = Authority::new(&server, "ca.pem").front(&server, "mcp.invalid");
-    for (status, cause) in [(407, "authorization required"), (502, "refused to open a tunnel")] {
+    for (status, cause) in [(407, "authorization required"), (502, "denies the host")] {
         let proxy = Front::proxy(front.address, status);
-        let ran = run(&mut through(&server, &proxy, URL)).fails(3, &format!("the proxy {}", proxy.address));
+        let ran = run(&mut through(&server, &proxy, URL)).fails(3, "the proxy opened no tunnel");
         ran.says(cause).says("HTTPS_PROXY").hides(PASSWORD);
+    }
+    // The near end of a connection holds a port on which nobody can be listening.
+    let holder = std::net::TcpStream::connect(front.address).unwrap();
+    let absent = holder.local_addr().unwrap();
+    for url in [URL, "http://mcp.invalid/mcp"] {
+        let ran =
+            run(command(&server.folder, &["list", url]).env("ALL_PROXY", format!("http://ann:{PASSWORD}@{absent}")));
+        ran.fails(3, &format!("cannot connect to the proxy {absent}")).hides(PASSWORD);
     }
 }
 

@@ -53,7 +53,7 @@ fn an_endpoint_in_another_origin_gets_nothing() {
 #[test]
 fn a_stream_that_does_not_open_says_why() {
     opening("{status: 401, reply: null}").run(&["list"]).fails(3, "401");
-    opening("{status: 404, reply: null}").run(&["list"]).fails(3, "in /sse");
+    opening("{status: 404, reply: null}").run(&["list"]).fails(3, "refused initialize");
     opening(r#"{reply: ": open\n\n"}"#).run(&["list", "--timeout", "3s"]).fails(3, "named none within 3s");
 }
 

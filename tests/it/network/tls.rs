@@ -3,7 +3,7 @@
 use std::{fs, sync::Arc};
 
 use rcgen::{BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, date_time_ymd};
-use rustls::{RootCertStore, ServerConfig, pki_types::PrivateKeyDer, server::WebPkiClientVerifier};
+use rustls::{RootCertStore, ServerConfig, crypto::aws_lc_rs, pki_types::PrivateKeyDer, server::WebPkiClientVerifier};
 use tokio_rustls::TlsAcceptor;
 
 use super::{front::Front, *};
@@ -47,12 +47,14 @@ impl Authority {
 }
 
 fn front(server: &Server, (certificate, key): Leaf, clients: Option<&Authority>) -> Front {
+    let provider = Arc::new(aws_lc_rs::default_provider());
     let verifier = clients.map_or_else(WebPkiClientVerifier::no_client_auth, |authority| {
         let mut roots = RootCertStore::empty();
         roots.add(authority.0.der().clone()).unwrap();
-        WebPkiClientVerifier::builder(roots.into()).build().unwrap()
+        WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone()).build().unwrap()
     });
-    let config = ServerConfig::builder().with_client_cert_verifier(verifier);
+    let config = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+    let config = config.with_client_cert_verifier(verifier);
     let config =
         config.with_single_cert(vec![certificate.der().clone()], PrivateKeyDer::Pkcs8(key.serialize_der().into()));
     Front::tls(server, TlsAcceptor::from(Arc::new(config.unwrap())))
