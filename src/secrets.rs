@@ -57,6 +57,16 @@ pub fn is_credential_name(name: &str) -> bool {
     ends_in_credential(&words_of(name).concat())
 }
 
+/// Keeps arguments such as `password` out of the trace and the output.
+pub fn remember_arguments(arguments: &Value) {
+    for (name, value) in arguments.as_object().into_iter().flatten() {
+        match value.as_str() {
+            Some(text) if is_credential_name(name) => remember(text),
+            _ => remember_arguments(value),
+        }
+    }
+}
+
 pub fn mask(text: &str) -> Cow<'_, str> {
     let known = KNOWN.read().expect("masking does not panic");
     known.iter().fold(Cow::Borrowed(text), |text, secret| {

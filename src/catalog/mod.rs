@@ -51,7 +51,7 @@ impl Section {
 }
 
 /// Items may be any JSON: nothing here assumes that the server conforms.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Catalog {
     pub tools: Vec<Value>,

@@ -6,8 +6,9 @@ use indexmap::IndexMap;
 use serde_json::{Value, value::RawValue};
 
 use super::outcome::Error;
+pub use crate::secrets::remember_arguments as remember_secrets;
 use crate::{
-    files, secrets,
+    files,
     text::{excerpt, visible},
     wire::parse_json,
 };
@@ -46,16 +47,6 @@ pub fn parsed(json: &RawValue) -> Value {
 
 pub fn raw(value: &Value) -> Box<RawValue> {
     serde_json::value::to_raw_value(value).expect("a value is JSON")
-}
-
-/// Keeps arguments such as `password` out of the trace and the output.
-pub fn remember_secrets(arguments: &Value) {
-    for (name, value) in arguments.as_object().into_iter().flatten() {
-        match value.as_str() {
-            Some(text) if secrets::is_credential_name(name) => secrets::remember(text),
-            _ => remember_secrets(value),
-        }
-    }
 }
 
 pub fn pairs(words: &[String]) -> Result<IndexMap<String, Given>, Error> {

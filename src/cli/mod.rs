@@ -11,6 +11,7 @@ mod export;
 mod fleet;
 mod init;
 mod input;
+mod inspect;
 mod list;
 mod login;
 mod outcome;
@@ -29,14 +30,19 @@ use futures_util::FutureExt;
 use outcome::{Error, Outcome};
 use tokio::sync::oneshot;
 
-use crate::{config, files, platform, wire};
+use crate::{config, files, platform, tui, wire};
 
 /// How long an interrupted command gets to end by itself, once its servers are gone.
 const UNWIND_TIME: Duration = Duration::from_millis(500);
 
 /// Inspect MCP servers, prove that they conform, and catch catalog drift.
 #[derive(Parser)]
-#[command(version, max_term_width = 100, after_help = "Try it on the bundled server: mcproof check reference")]
+#[command(
+    version,
+    max_term_width = 100,
+    override_usage = "mcproof [TARGET]\n       mcproof <COMMAND>",
+    after_help = "Try it on the bundled server: mcproof reference, or mcproof check reference"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -44,6 +50,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Browse and call a server in the terminal; also `mcproof TARGET`, or `mcproof` alone to pick one
+    Inspect(inspect::Args),
     /// List a server's tools, resources, templates and prompts
     List(list::Args),
     /// Call a tool
@@ -83,6 +91,7 @@ enum Command {
 impl Command {
     async fn run(self) -> Result<Outcome, Error> {
         match self {
+            Self::Inspect(args) => inspect::run(args).await,
             Self::List(args) => list::run(args).await,
             Self::Call(args) => request::call(args).await,
             Self::Read(args) => request::read(args).await,
@@ -105,7 +114,7 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = Cli::parse_from(inspect::by_default(std::env::args_os().collect())).command;
     config::remember_secret_variables();
     // Commands run on this thread, so that their computing never holds up the reading of answers.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
@@ -119,6 +128,7 @@ pub fn main() -> ExitCode {
             // The command may be unable to hear of it: blocked on stdin or stdout, or deep in a computation.
             wire::shut_down().await;
             tokio::time::sleep(UNWIND_TIME).await;
+            tui::restore_terminal();
             let _writing = files::hold_writes();
             std::process::exit(code.into())
         });

@@ -242,11 +242,16 @@ impl Connection {
 
     /// Tells the server that the answer is no longer wanted.
     pub async fn cancel(&self, pending: Pending) {
+        self.withdraw(&pending.sent).await
+    }
+
+    /// The same, for a request whose `Pending` has been dropped.
+    pub(super) async fn withdraw(&self, sent: &Frame) {
         let Some(revision) = self.revision() else { return };
         let hanging_up_cancels = revision.is_modern() && self.http().is_some();
-        if pending.sent.intent == Intent::Valid
+        if sent.intent == Intent::Valid
             && !hanging_up_cancels
-            && let Some(id) = pending.sent.message().get("id")
+            && let Some(id) = sent.message().get("id")
         {
             let params = json!({"requestId": id, "reason": "The client stopped waiting."});
             self.start(&Outgoing::notification(revision, "notifications/cancelled", params))

@@ -3,8 +3,10 @@
 pub mod auth;
 mod changes;
 mod connection;
+mod errand;
 mod exchange;
 mod fallback;
+mod following;
 mod handshake;
 mod input;
 pub mod mirror;
@@ -22,6 +24,7 @@ use std::{sync::Arc, time::Duration};
 
 pub use changes::Changes;
 pub use connection::{Connection, Pending};
+pub use errand::{Errand, Flight, Progress};
 pub use exchange::{Exchange, describe_error};
 pub use handshake::{EraProbe, Hello, Session, initialize_params};
 pub use input::Answerer;

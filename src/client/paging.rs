@@ -134,22 +134,25 @@ impl Session {
 
     /// A listing that reached its last page, or none if the server does not offer that list.
     pub async fn whole_listing(&self, section: Section) -> Result<Option<Listing>, Failure> {
-        let spelling = section.spelling();
-        let has_no_capabilities = !self.hello.capabilities.is_object();
-        if !self.declares(spelling.capability) && !has_no_capabilities {
-            return Ok(None);
-        }
-        let listing = self.listing(section).await;
-        let may_be_absent = has_no_capabilities || section == Section::Templates;
+        let Some(listing) = self.offered_listing(section).await else { return Ok(None) };
         match listing.problem() {
-            Some(_) if may_be_absent && listing.is_unimplemented() => Ok(None),
             // These carry their own evidence and advice.
             Some(_) if listing.last_page().is_turned_away() || self.ended().is_some() => {
                 Err(listing.last_page().failure())
             }
-            Some(why) => Err(Failure::Incomplete { noun: spelling.noun, why }),
+            Some(why) => Err(Failure::Incomplete { noun: section.spelling().noun, why }),
             None => Ok(Some(listing)),
         }
+    }
+
+    /// A listing however far it got, or none if the server does not offer that list.
+    pub(super) async fn offered_listing(&self, section: Section) -> Option<Listing> {
+        let has_no_capabilities = !self.hello.capabilities.is_object();
+        if !self.declares(section.spelling().capability) && !has_no_capabilities {
+            return None;
+        }
+        let may_be_absent = has_no_capabilities || section == Section::Templates;
+        Some(self.listing(section).await).filter(|listing| !(may_be_absent && listing.is_unimplemented()))
     }
 
     /// What the handshake told, with every list still empty.

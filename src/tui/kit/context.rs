@@ -45,6 +45,8 @@ pub struct Context {
     /// Why `catalog` lacks some items, if it does. Such a catalog must not be compared or saved.
     pub catalog_gap: Option<String>,
     pub traffic: Traffic,
+    /// How many of the user's calls are waiting for their answers.
+    pub running_calls: usize,
     /// The tab that is shown.
     pub tab: Tab,
     /// What panes have asked for since the app last looked.
@@ -63,6 +65,7 @@ impl Context {
             catalog: None,
             catalog_gap: None,
             traffic: Traffic::default(),
+            running_calls: 0,
             tab: Tab::Browse(Section::Tools),
             effects: Vec::new(),
             wake: Arc::default(),
@@ -91,6 +94,12 @@ impl Context {
         task
     }
 
+    /// For one result that a dialog gives, or does not.
+    pub fn promise<T>(&self) -> (Post<T>, Task<T>) {
+        let (post, _, task) = Task::new(&self.wake);
+        (post, task)
+    }
+
     /// For work that reports as it goes.
     pub fn channel<T>(&self) -> (Post<T>, Inbox<T>) {
         Inbox::new(&self.wake)
@@ -117,7 +126,7 @@ impl Context {
 
     /// Opens `text` in the user's editor. If that fails, the app says why and the task gives nothing.
     pub fn edit(&mut self, text: impl Into<String>, extension: &'static str) -> Task<String> {
-        let (edited, _, task) = Task::new(&self.wake);
+        let (edited, task) = self.promise();
         self.effects.push(Effect::Edit { text: text.into(), extension, edited });
         task
     }
@@ -129,7 +138,7 @@ impl Context {
 
     /// Asks for one line. The task gives nothing if the user cancels.
     pub fn ask(&mut self, title: impl Into<String>, suggestion: impl Into<String>) -> Task<String> {
-        let (answer, _, task) = Task::new(&self.wake);
+        let (answer, task) = self.promise();
         self.open(Prompt { title: title.into(), field: LineInput::new(suggestion), answer: Some(answer) });
         task
     }

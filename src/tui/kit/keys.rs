@@ -1,7 +1,12 @@
 //! Keys map to actions. The help and the line of hints are made from the same tables.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use ratatui::layout::{Position, Rect};
+use ratatui::{
+    layout::{Position, Rect},
+    text::{Line, Span},
+};
+
+use super::theme;
 
 const WHEEL_ROWS: isize = 3;
 
@@ -156,6 +161,12 @@ pub struct Entry {
     pub is_hinted: bool,
 }
 
+impl Entry {
+    pub fn hint(&self) -> Line<'static> {
+        Line::from(vec![Span::styled(format!(" {}", self.keys[0]), theme::HEADING), format!(" {} ", self.label).into()])
+    }
+}
+
 /// The keys that work at this moment. A key belongs to the first keymap that has it.
 #[derive(Default)]
 pub struct Help {
@@ -177,6 +188,17 @@ impl Help {
             if !keys.is_empty() {
                 self.entries.push(Entry { title: keymap.title, keys, label, is_hinted: *is_hinted });
             }
+        }
+    }
+
+    /// Adds a pane's keys around those of its `inner` part, which has first claim, and lists its main one first.
+    pub fn around(&mut self, inner: impl FnOnce(&mut Self), outer: impl FnOnce(&mut Self)) {
+        let start = self.entries.len();
+        inner(self);
+        let main = self.entries.len();
+        outer(self);
+        if main < self.entries.len() {
+            self.entries[start..=main].rotate_right(1);
         }
     }
 

@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 use crate::{client::Observer, revision::Revision, wire::Frame};
 
 const MOST_FRAMES: usize = 120_000;
-const MOST_BYTES: usize = 96 << 20;
+const MOST_BYTES: usize = 192 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Sighted {
@@ -30,14 +30,14 @@ struct Ring {
 
 impl Ring {
     fn push(&mut self, sighted: Sighted) {
-        self.bytes += sighted.frame.bytes.len();
+        self.bytes += sighted.frame.weight();
         self.frames.push_back(sighted);
         if self.frames.len() <= MOST_FRAMES && self.bytes <= MOST_BYTES {
             return;
         }
         // Many go at once, so that panes seldom have to renumber.
         while self.frames.len() > 1 && (self.frames.len() > MOST_FRAMES / 6 * 5 || self.bytes > MOST_BYTES / 6 * 5) {
-            self.bytes -= self.frames.pop_front().map_or(0, |old| old.frame.bytes.len());
+            self.bytes -= self.frames.pop_front().map_or(0, |old| old.frame.weight());
             self.forgotten += 1;
         }
     }

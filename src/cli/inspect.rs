@@ -1,0 +1,109 @@
+//! `mcproof inspect`, which is also what mcproof does when no command is named.
+
+use std::{
+    ffi::OsString,
+    io::{IsTerminal, stdin, stdout},
+};
+
+use clap::CommandFactory;
+
+use super::{
+    Cli,
+    arguments::refuse_extra,
+    common::{Common, Protocol},
+    outcome::{Error, Outcome},
+};
+use crate::{
+    config::Target,
+    text::{closest, excerpt},
+    tui::{self, App, Screen, Setup, kit::Context},
+};
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "mcproof [inspect] [OPTIONS] [TARGET]\n       mcproof [inspect] [OPTIONS] -- COMMAND...",
+    after_help = "Examples: mcproof reference\n          mcproof -- python3 server.py",
+    mut_arg("format", |format| format.hide(true))
+)]
+pub struct Args {
+    /// A URL, a configured name or `reference` [default: pick from the configured servers]
+    #[arg(value_name = "TARGET")]
+    words: Vec<String>,
+    #[command(flatten)]
+    common: Common,
+}
+
+fn verbs() -> Vec<String> {
+    Cli::command().get_subcommands().map(|command| command.get_name().to_owned()).collect()
+}
+
+/// The command line, with `inspect` put in if it names no command.
+pub fn by_default(mut line: Vec<OsString>) -> Vec<OsString> {
+    let is_for_clap = |first: &OsString| {
+        ["help", "-h", "--help", "-V", "--version"].iter().any(|word| first == word)
+            || verbs().iter().any(|verb| first == verb.as_str())
+    };
+    if !line.get(1).is_some_and(is_for_clap) {
+        line.insert(line.len().min(1), "inspect".into());
+    }
+    line
+}
+
+pub async fn run(Args { words, common }: Args) -> Result<Outcome, Error> {
+    let config = common.config()?;
+    if let Some(word) = words.first().filter(|word| !config.is_target(word)) {
+        refuse_misplaced_verb(word)?;
+    }
+    if common.protocol == Some(Protocol::All) {
+        return Err(Error::Usage("--protocol all is for `check`; the inspector speaks one revision".into()));
+    }
+    let prepare = |target: Target| {
+        let options = common.options(&target)?;
+        Ok::<_, Error>(Context::new(target, options))
+    };
+    let named = if words.is_empty() && common.command.is_empty() {
+        None
+    } else {
+        let (target, rest) = common.target(&words)?;
+        refuse_extra(rest)?;
+        Some(prepare(target)?)
+    };
+    if !stdin().is_terminal() || !stdout().is_terminal() {
+        return Err(no_terminal(named.as_ref().map(|cx| &cx.target)));
+    }
+    let inspect = async {
+        let mut screen = Screen::open()?;
+        let picked = match named {
+            Some(cx) => Some(cx),
+            None => tui::pick(&mut screen, config.offers(), |offer| prepare(config.pick(offer)?)).await?,
+        };
+        let Some(cx) = picked else { return Ok(()) };
+        let setup = Setup { oauth: common.oauth.clone(), calls_time_out: common.timeout.is_some() };
+        App::new(cx, setup).run(&mut screen).await
+    };
+    inspect.await.map(|()| Outcome::Done).map_err(|why| Error::CouldNotRun(format!("the terminal failed: {why}")))
+}
+
+/// A mistyped command, or one behind an option, would otherwise be taken for a server's name.
+fn refuse_misplaced_verb(word: &str) -> Result<(), Error> {
+    let verbs = verbs();
+    match closest(word, verbs.iter().map(String::as_str)).filter(|verb| strsim::osa_distance(word, verb) <= 2) {
+        Some(verb) if verb == word => Err(Error::Usage(format!("options go after the command: mcproof {verb} …"))),
+        Some(verb) => {
+            Err(Error::Usage(format!("no command or server is named `{}`. Did you mean `{verb}`?", excerpt(word))))
+        }
+        None => Ok(()),
+    }
+}
+
+fn no_terminal(target: Option<&Target>) -> Error {
+    let uses: [(&str, &[String]); 3] = [("list", &[]), ("call", &["TOOL".into(), "k=text".into()]), ("check", &[])];
+    let line = |(verb, words): (&str, &[String])| match target {
+        Some(target) => target.command_line(verb, words),
+        None => format!("mcproof {verb} TARGET {}", words.join(" ")).trim_end().to_owned(),
+    };
+    Error::Usage(format!(
+        "the inspector needs a terminal. In a script or a pipe, use:\n  {}\n`mcproof --help` lists all commands.",
+        uses.map(line).join("\n  ")
+    ))
+}

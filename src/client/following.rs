@@ -1,0 +1,56 @@
+//! Keeps up with what a server offers, for as long as it lives.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::time::sleep;
+
+use super::Session;
+use crate::{
+    catalog::{Catalog, Section},
+    wire::Failure,
+};
+
+/// A burst of notifications leads to one listing.
+const SETTLING: Duration = Duration::from_millis(150);
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
+impl Session {
+    /// Gives `show` the catalog now and whenever it changes, with the reason if it is not whole.
+    ///
+    /// It returns once the server is gone or turns this client away.
+    pub async fn follow(&self, show: impl Fn(Catalog, Option<String>)) -> Failure {
+        let (mut changes, mut pause) = (self.changes(), FIRST_PAUSE);
+        loop {
+            match self.partial_catalog().await {
+                Ok((catalog, gap)) => show(catalog, gap),
+                Err(failure) => return failure,
+            }
+            match changes.next().await {
+                Ok(()) => sleep(SETTLING).await,
+                Err(failure) if self.ended().is_some() => return self.ended().unwrap_or(failure),
+                // Only the stream has ended. The next listing tells whether the server is still there.
+                Err(_) => {
+                    sleep(pause).await;
+                    (changes, pause) = (self.changes(), LONGEST_PAUSE.min(pause * 2));
+                }
+            }
+        }
+    }
+
+    async fn partial_catalog(&self) -> Result<(Catalog, Option<String>), Failure> {
+        let (mut catalog, mut gaps) = (self.bare_catalog(), Vec::new());
+        for listing in join_all(Section::ALL.map(|section| self.offered_listing(section))).await.into_iter().flatten() {
+            if let Some(why) = listing.problem() {
+                let page = listing.last_page();
+                if page.status() == Some(401) || matches!(page.reply, Err(Failure::Unreachable { .. })) {
+                    return Err(page.failure());
+                }
+                gaps.push(Failure::Incomplete { noun: listing.section.spelling().noun, why }.cause());
+            }
+            *catalog.items_mut(listing.section) = listing.items().cloned().collect();
+        }
+        self.ended().map_or(Ok((catalog, (!gaps.is_empty()).then(|| gaps.join("; ")))), Err)
+    }
+}

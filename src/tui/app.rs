@@ -1,0 +1,224 @@
+//! The frame around the panes: which tab or dialog gets an input, and the keys that work everywhere.
+
+use std::collections::VecDeque;
+
+use ratatui::{
+    Frame,
+    layout::{Constraint, Layout},
+};
+
+use super::{
+    changes::Changes,
+    checks::Checks,
+    chrome::{self, TABS, TabBar},
+    drift::Drift,
+    help::HelpDialog,
+    kit::{Context, Effect, Help, Input, Keymap, Pane, Tab, Tone, bind, hint},
+    link::Link,
+    login::Login,
+    questions::Questions,
+    reader::Reader,
+    trouble,
+    wire::Wire,
+    work::Workbench,
+};
+use crate::{client::auth, config::oauth::OAuthSettings};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Turn(isize),
+    Numbered,
+    Restart,
+    Login,
+    About,
+    Changes,
+    Mouse,
+    Help,
+    Quit,
+}
+
+const KEYS: Keymap<Action> = Keymap::new(
+    chrome::EVERYWHERE,
+    &[
+        hint("L", Action::Login, "log in"),
+        hint("tab", Action::Turn(1), "next tab"),
+        bind("shift+tab", Action::Turn(-1), "previous tab"),
+        bind("1 2 3 4 5 6 7 8", Action::Numbered, "go to that tab"),
+        hint("R ctrl+r", Action::Restart, "restart"),
+        bind("C", Action::Changes, "the latest changes to the catalog"),
+        bind("I", Action::About, "the server's instructions and capabilities"),
+        bind("M", Action::Mouse, "mouse off or on, to select text"),
+        hint("? f1", Action::Help, "help"),
+        hint("q ctrl+c", Action::Quit, "quit"),
+    ],
+);
+const DIALOG_KEYS: Keymap<Action> =
+    Keymap::new(chrome::EVERYWHERE, &[hint("? f1", Action::Help, "help"), hint("ctrl+c", Action::Quit, "quit")]);
+/// No pane may keep this from the app.
+const INTERRUPT: Keymap<Action> = Keymap::new(chrome::EVERYWHERE, &[bind("ctrl+c", Action::Quit, "quit")]);
+
+#[derive(Default)]
+pub struct Setup {
+    pub oauth: OAuthSettings,
+    /// Otherwise a call runs until it is answered or cancelled.
+    pub calls_time_out: bool,
+}
+
+pub struct App {
+    pub cx: Context,
+    oauth: OAuthSettings,
+    link: Link,
+    changes: Changes,
+    questions: Questions,
+    /// The workbench, which has the first five tabs, then Wire, Checks and Drift.
+    panes: [Box<dyn Pane>; 4],
+    /// The last is on top.
+    dialogs: Vec<Box<dyn Pane>>,
+    login: Login,
+    bar: TabBar,
+    status: Option<(Tone, String)>,
+    pub(super) for_terminal: VecDeque<Effect>,
+    pub(super) wants_mouse: bool,
+    pub(super) has_quit: bool,
+}
+
+fn pane_of(tab: Tab) -> usize {
+    match tab {
+        Tab::Browse(_) | Tab::History => 0,
+        Tab::Wire => 1,
+        Tab::Checks => 2,
+        Tab::Drift => 3,
+    }
+}
+
+impl App {
+    /// Nothing is started until `connect`.
+    pub fn new(cx: Context, setup: Setup) -> Self {
+        let workbench = Box::new(Workbench::new(&cx, setup.calls_time_out));
+        Self {
+            oauth: setup.oauth,
+            link: Link::default(),
+            changes: Changes::default(),
+            questions: Questions::new(&cx),
+            panes: [workbench, Box::<Wire>::default(), Box::<Checks>::default(), Box::<Drift>::default()],
+            dialogs: Vec::new(),
+            login: Login::default(),
+            bar: TabBar::default(),
+            status: None,
+            for_terminal: VecDeque::new(),
+            wants_mouse: true,
+            has_quit: false,
+            cx,
+        }
+    }
+
+    /// Starts the server, after ending the one that runs.
+    pub fn connect(&mut self) {
+        self.changes.expect_restart(&self.cx);
+        let options = self.questions.answered(self.cx.options.clone());
+        self.link.start(&mut self.cx, options);
+    }
+
+    pub fn handle(&mut self, input: &Input) {
+        self.status = None;
+        let (pane, keys) = match self.dialogs.last_mut() {
+            Some(dialog) => (dialog, &DIALOG_KEYS),
+            None => (&mut self.panes[pane_of(self.cx.tab)], &KEYS),
+        };
+        if INTERRUPT.action(input).is_none() && pane.handle(input, &mut self.cx) {
+            return;
+        }
+        if let Some(action) = keys.action(input) {
+            self.act(action, input);
+        } else if let Some(tab) = self.bar.clicked(input).filter(|_| self.dialogs.is_empty()) {
+            self.cx.tab = tab;
+        }
+    }
+
+    fn act(&mut self, action: Action, input: &Input) {
+        let current = TABS.iter().position(|(tab, ..)| *tab == self.cx.tab).unwrap_or_default() as isize;
+        let tab_at = |index: isize| TABS[index.rem_euclid(TABS.len() as isize) as usize].0;
+        match action {
+            Action::Turn(step) => self.cx.tab = tab_at(current + step),
+            Action::Numbered => {
+                let number = input.character().and_then(|digit| digit.to_digit(10)).unwrap_or(1);
+                self.cx.tab = tab_at(number as isize - 1);
+            }
+            Action::Restart => self.connect(),
+            Action::Login if self.wants_login() => self.login.start(&mut self.cx, &self.oauth),
+            Action::Login => self.cx.say("The server has not asked for a login."),
+            Action::About => Reader::about_server(&mut self.cx),
+            Action::Changes => self.changes.show(&mut self.cx),
+            Action::Mouse => {
+                self.wants_mouse = !self.wants_mouse;
+                self.cx.say(if self.wants_mouse {
+                    "The mouse is on."
+                } else {
+                    "The mouse now selects text. M undoes that."
+                });
+            }
+            Action::Help => self.cx.open(HelpDialog::new(self.help())),
+            Action::Quit => self.has_quit = true,
+        }
+    }
+
+    fn wants_login(&self) -> bool {
+        auth::wants_login(&self.cx.options)
+    }
+
+    /// Takes in news, and does what panes have asked for.
+    pub fn update(&mut self) {
+        let cx = &mut self.cx;
+        cx.traffic.collect();
+        self.link.update(cx);
+        self.changes.update(cx);
+        self.questions.update(cx);
+        self.panes.iter_mut().chain(&mut self.dialogs).for_each(|pane| pane.update(cx));
+        self.dialogs.retain(|dialog| !dialog.is_finished());
+        if self.login.has_succeeded(cx) && cx.session.is_none() {
+            self.connect();
+        }
+        for effect in std::mem::take(&mut self.cx.effects) {
+            match effect {
+                Effect::Status(tone, message) => self.status = Some((tone, message)),
+                Effect::Open(dialog) => self.dialogs.push(dialog),
+                Effect::Show(tab) => self.cx.tab = tab,
+                Effect::Copy(_) | Effect::Edit { .. } => self.for_terminal.push_back(effect),
+            }
+        }
+    }
+
+    fn help(&self) -> Help {
+        let mut help = Help::default();
+        if let Some(dialog) = self.dialogs.last() {
+            dialog.keys(&mut help);
+            help.add(&DIALOG_KEYS);
+            return help;
+        }
+        if pane_of(self.cx.tab) > 0 || self.cx.catalog.is_some() {
+            self.panes[pane_of(self.cx.tab)].keys(&mut help);
+        }
+        help.add_where(&KEYS, |action| action != Action::Login || self.wants_login());
+        help
+    }
+
+    pub fn draw(&mut self, frame: &mut Frame) {
+        let line = Constraint::Length(1);
+        let [header, tabs, body, hints] = Layout::vertical([line, line, Constraint::Fill(1), line]).areas(frame.area());
+        let (cx, shown) = (&self.cx, pane_of(self.cx.tab));
+        chrome::header(frame, header, cx, &self.link.state);
+        self.bar.draw(frame, tabs, cx, |tab| self.panes[pane_of(tab)].badge());
+        let rest = if shown == 0 { trouble::draw(frame, body, cx, &self.link, self.wants_login()) } else { body };
+        if !rest.is_empty() {
+            self.panes[shown].draw(frame, rest, cx);
+        }
+        if let Some(dialog) = self.dialogs.last_mut() {
+            chrome::fade(frame, body);
+            dialog.draw(frame, body, cx);
+        }
+        if let Some((tone, message)) = &self.status {
+            chrome::status(frame, body, *tone, message);
+        }
+        chrome::hints(frame, hints, &self.help());
+    }
+}

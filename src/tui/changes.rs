@@ -1,0 +1,64 @@
+//! Tells what a restart or a notification has changed in the catalog.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{
+    kit::{Context, Task},
+    reader::Reader,
+    view::Document,
+};
+use crate::{
+    catalog::Catalog,
+    drift::{Change, Snapshot, compare, tally},
+    report,
+};
+
+#[derive(Default)]
+pub struct Changes {
+    /// The latest whole catalog.
+    known: Option<Arc<Catalog>>,
+    is_restart: bool,
+    /// Gives whether they followed a restart, and the changes.
+    comparing: Task<(bool, Vec<Change>)>,
+    latest: Arc<Vec<Change>>,
+}
+
+impl Changes {
+    pub fn expect_restart(&mut self, cx: &Context) {
+        self.is_restart = cx.catalog.is_some();
+    }
+
+    pub fn update(&mut self, cx: &mut Context) {
+        let is_new = |catalog: &&Arc<Catalog>| self.known.as_ref().is_none_or(|known| !Arc::ptr_eq(known, catalog));
+        if let Some(new) = cx.catalog.as_ref().filter(|_| cx.catalog_gap.is_none()).filter(is_new).cloned() {
+            let is_restart = std::mem::take(&mut self.is_restart);
+            if let Some(old) = self.known.replace(new.clone()) {
+                let snapshot = |catalog: &Catalog| Snapshot::of(catalog, &Value::Null, &[]);
+                self.comparing = cx.compute(async move || (is_restart, compare(&snapshot(&old), &snapshot(&new))));
+            }
+        }
+        match self.comparing.take() {
+            Some((true, changes)) if changes.is_empty() => cx.say("Restarted. The catalog is the same."),
+            Some((is_restart, changes)) if !changes.is_empty() => {
+                self.latest = Arc::new(changes);
+                // A dialog that the user has not asked for would take the keys meant for something else.
+                if is_restart { self.show(cx) } else { cx.say(format!("{}. C shows them.", tally(&self.latest))) }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn show(&self, cx: &mut Context) {
+        if self.latest.is_empty() {
+            return cx.say("The catalog has not changed since the start. The Drift tab compares it with its snapshot.");
+        }
+        let changes = self.latest.clone();
+        Reader::open(cx, "What changed in the catalog", move || {
+            let mut document = Document::default();
+            document.report(&report::changes::human(&changes));
+            document
+        });
+    }
+}

@@ -1,0 +1,60 @@
+//! Brings what a server asks of the client to the user, one question at a time.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use serde_json::Value;
+use tokio::sync::{Mutex, oneshot};
+
+use super::{
+    form::Dialog,
+    kit::{Context, Inbox, Post},
+};
+use crate::client::{Asked, Options, Question, every_input};
+
+type Asking = (Question, oneshot::Sender<Option<Value>>);
+
+pub struct Questions {
+    post: Post<Asking>,
+    inbox: Inbox<Asking>,
+    /// The roots that the user gave last.
+    roots: Arc<std::sync::Mutex<Option<Value>>>,
+}
+
+impl Questions {
+    pub fn new(cx: &Context) -> Self {
+        let (post, inbox) = cx.channel();
+        Self { post, inbox, roots: Arc::default() }
+    }
+
+    /// `options`, for a connection whose questions come here.
+    pub fn answered(&self, options: Options) -> Options {
+        let (post, roots, turn) = (self.post.clone(), self.roots.clone(), Arc::new(Mutex::new(())));
+        let answerer = move |question: Question| {
+            let (post, roots, turn) = (post.clone(), roots.clone(), turn.clone());
+            let answering = async move {
+                let (_turn, (sender, answer)) = (turn.lock().await, oneshot::channel());
+                let is_for_roots = matches!(question.asked(), Asked::Roots);
+                post.send((question, sender));
+                let answer = answer.await.ok().flatten();
+                if is_for_roots {
+                    roots.lock().expect("no holder panics").clone_from(&answer);
+                }
+                answer
+            };
+            answering.boxed()
+        };
+        Options { capabilities: every_input(), answerer: Some(Arc::new(answerer)), ..options }
+    }
+
+    pub fn update(&mut self, cx: &mut Context) {
+        while let Some((question, sender)) = self.inbox.take() {
+            // Many servers ask for roots as they start, when a dialog would only be in the way.
+            if matches!(question.asked(), Asked::Roots) && cx.running_calls == 0 {
+                let _ = sender.send(self.roots.lock().expect("no holder panics").clone());
+            } else {
+                cx.open(Dialog::new(question, sender));
+            }
+        }
+    }
+}

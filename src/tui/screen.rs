@@ -1,0 +1,185 @@
+//! The real terminal: taking it over, reading and drawing, lending it to an editor, and always giving it back.
+
+use std::{
+    cell::RefCell,
+    io::{self, Write, stdout},
+    rc::Rc,
+    sync::{
+        Once,
+        atomic::{AtomicBool, Ordering},
+    },
+    task::Poll,
+};
+
+use crossterm::{
+    clipboard::CopyToClipboard,
+    cursor::Show,
+    event::{
+        DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, EventStream,
+        KeyEventKind, MouseEventKind,
+    },
+    execute, queue,
+    terminal::{self, BeginSynchronizedUpdate, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen},
+};
+use futures_util::{StreamExt, poll};
+use ratatui::{Frame, Terminal, backend::CrosstermBackend, style::Color};
+use tokio::sync::Notify;
+
+use super::kit::Input;
+use crate::files;
+
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+static PANICKED: Notify = Notify::const_new();
+
+/// Gives the terminal back as it was found, if the inspector has it. Any thread may call this, at any time.
+pub fn restore_terminal() {
+    if IS_TAKEN.swap(false, Ordering::SeqCst) {
+        // After a hang-up there is no terminal to restore, and nobody to tell.
+        let _ = execute!(stdout(), DisableMouseCapture, DisableBracketedPaste, LeaveAlternateScreen, Show);
+        let _ = terminal::disable_raw_mode();
+    }
+}
+
+/// Gathers a frame, so that the terminal gets it in one write.
+#[derive(Clone, Default)]
+struct Gathered(Rc<RefCell<Vec<u8>>>);
+
+impl Write for Gathered {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.borrow_mut().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub struct Screen {
+    terminal: Terminal<CrosstermBackend<Gathered>>,
+    gathered: Gathered,
+    /// None while an editor reads the keyboard.
+    events: Option<EventStream>,
+    has_colour: bool,
+    has_mouse: bool,
+}
+
+impl Screen {
+    pub fn open() -> io::Result<Self> {
+        static HOOK: Once = Once::new();
+        HOOK.call_once(|| {
+            let report = std::panic::take_hook();
+            std::panic::set_hook(Box::new(move |panic| {
+                restore_terminal();
+                report(panic);
+                PANICKED.notify_one();
+            }));
+        });
+        let gathered = Gathered::default();
+        let terminal = Terminal::new(CrosstermBackend::new(gathered.clone()))?;
+        let has_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let mut screen = Self { terminal, gathered, events: None, has_colour, has_mouse: true };
+        screen.take()?;
+        Ok(screen)
+    }
+
+    fn take(&mut self) -> io::Result<()> {
+        IS_TAKEN.store(true, Ordering::SeqCst);
+        terminal::enable_raw_mode()?;
+        execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
+        self.events = Some(EventStream::new());
+        self.set_mouse(self.has_mouse)?;
+        self.terminal.resize(self.terminal.size()?.into())
+    }
+
+    pub fn set_mouse(&mut self, has_mouse: bool) -> io::Result<()> {
+        self.has_mouse = has_mouse;
+        if has_mouse { execute!(stdout(), EnableMouseCapture) } else { execute!(stdout(), DisableMouseCapture) }
+    }
+
+    pub fn has_mouse(&self) -> bool {
+        self.has_mouse
+    }
+
+    pub fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> io::Result<()> {
+        self.terminal.draw(|frame| {
+            draw(frame);
+            for cell in frame.buffer_mut().content.iter_mut().filter(|_| !self.has_colour) {
+                cell.set_fg(Color::Reset).set_bg(Color::Reset);
+            }
+        })?;
+        let mut whole = Vec::new();
+        queue!(whole, BeginSynchronizedUpdate)?;
+        whole.extend(self.gathered.0.take());
+        queue!(whole, EndSynchronizedUpdate)?;
+        let mut stdout = stdout().lock();
+        if IS_TAKEN.load(Ordering::SeqCst) {
+            stdout.write_all(&whole)?;
+        }
+        stdout.flush()
+    }
+
+    /// Waits for an input. None means that the terminal has a new size.
+    pub async fn next(&mut self) -> io::Result<Option<Input>> {
+        let events = self.events.get_or_insert_default();
+        loop {
+            let event = tokio::select! {
+                event = events.next() => event.unwrap_or(Err(io::ErrorKind::UnexpectedEof.into()))?,
+                // The panic of another thread has been reported, and the terminal given back.
+                () = PANICKED.notified() => std::panic::resume_unwind(Box::new(())),
+            };
+            return Ok(Some(match event {
+                Event::Key(key) if key.kind != KeyEventKind::Release => Input::Key(key),
+                Event::Mouse(mouse) => match mouse.kind {
+                    MouseEventKind::Down(_) | MouseEventKind::ScrollUp | MouseEventKind::ScrollDown => {
+                        Input::Mouse(mouse)
+                    }
+                    _ => continue,
+                },
+                Event::Paste(text) => Input::Paste(text.replace("\r\n", "\n").replace('\r', "\n")),
+                Event::Resize(..) => return Ok(None),
+                _ => continue,
+            }));
+        }
+    }
+
+    /// An input that has already arrived.
+    pub async fn waiting(&mut self) -> io::Result<Option<Input>> {
+        match poll!(std::pin::pin!(self.next())) {
+            Poll::Ready(input) => input,
+            Poll::Pending => Ok(None),
+        }
+    }
+
+    /// Asks the terminal to copy, which also works over SSH.
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        execute!(stdout(), CopyToClipboard::to_clipboard_from(text))
+    }
+
+    /// What the user's editor made of `text`. The outer error is the terminal's, and the inner one the editor's.
+    pub async fn edit(&mut self, text: &str, extension: &str) -> io::Result<Result<String, String>> {
+        let named = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok());
+        let editor = named.into_iter().find(|editor| !editor.trim().is_empty()).unwrap_or("vi".into());
+        self.events = None;
+        restore_terminal();
+        let edited = run_editor(&editor, text, extension).await;
+        self.take()?;
+        Ok(edited
+            .map_err(|why| format!("The editor `{editor}` failed, so nothing is changed: {why}. $EDITOR names it.")))
+    }
+}
+
+async fn run_editor(editor: &str, text: &str, extension: &str) -> io::Result<String> {
+    let words = shlex::split(editor).unwrap_or_default();
+    let (program, args) = words.split_first().ok_or(io::Error::other("its quotes do not match"))?;
+    let mut file = tempfile::Builder::new().prefix("mcproof-").suffix(&format!(".{extension}")).tempfile()?;
+    file.write_all(text.as_bytes())?;
+    let path = file.into_temp_path();
+    let status = tokio::process::Command::new(program).args(args).arg(&path).status().await?;
+    if status.success() { files::read_text(&path) } else { Err(io::Error::other(status.to_string())) }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        restore_terminal();
+    }
+}

@@ -1,0 +1,256 @@
+//! A list's tab: the way from the list through a form to a result, and back.
+
+use std::collections::HashMap;
+
+use ratatui::{
+    Frame,
+    layout::{Constraint, Layout, Rect},
+};
+
+use super::{calls::Calls, listing::Listing, result::ResultPane};
+use crate::{
+    catalog::Section,
+    client::Errand,
+    tui::{
+        form::{self, Form},
+        kit::{Context, Help, Input, Keymap, Pane, hint, layout},
+    },
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    List,
+    Details,
+    Form,
+    Result,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Open,
+    Go(Part),
+    Raw,
+    Back,
+}
+
+const CALL_KEYS: Keymap<Action> = Keymap::new("Item", &[hint("enter", Action::Open, "call")]);
+const READ_KEYS: Keymap<Action> = Keymap::new("Item", &[hint("enter", Action::Open, "read")]);
+const GET_KEYS: Keymap<Action> = Keymap::new("Item", &[hint("enter", Action::Open, "get")]);
+const ITEM_KEYS: Keymap<Action> = Keymap::new(
+    "Item",
+    &[
+        hint("o", Action::Go(Part::Result), "last result"),
+        hint("v", Action::Raw, "JSON"),
+        hint("right l", Action::Go(Part::Details), "details"),
+    ],
+);
+const BACK_KEYS: Keymap<Action> = Keymap::new("Item", &[hint("esc left h", Action::Back, "back")]);
+const FORM_KEYS: Keymap<Action> = Keymap::new("Item", &[hint("esc", Action::Back, "back")]);
+
+pub struct Browser {
+    section: Section,
+    listing: Listing,
+    /// By name or URI, so that they outlast a restart.
+    forms: HashMap<String, Form>,
+    last_calls: HashMap<String, usize>,
+    result: ResultPane,
+    focus: Part,
+    /// Where each visible part was drawn.
+    places: Vec<(Part, Rect)>,
+}
+
+impl Browser {
+    pub fn new(section: Section) -> Self {
+        let (forms, last_calls, result, places) = Default::default();
+        Self { section, listing: Listing::new(section), forms, last_calls, result, focus: Part::List, places }
+    }
+
+    pub fn follow_catalog(&mut self, cx: &Context) {
+        let before = self.listing.key().filter(|_| self.focus != Part::List).map(str::to_owned);
+        if !self.listing.follow_catalog(cx) {
+            return;
+        }
+        if before.as_deref() != self.listing.key() {
+            self.focus = Part::List;
+        } else if self.form().is_some() {
+            self.renewed_form();
+        }
+    }
+
+    fn form(&self) -> Option<&Form> {
+        self.forms.get(self.listing.key()?)
+    }
+
+    fn form_mut(&mut self) -> Option<&mut Form> {
+        self.forms.get_mut(self.listing.key()?)
+    }
+
+    /// The selected item's form, made or brought up to date.
+    fn renewed_form(&mut self) -> Option<&mut Form> {
+        let (key, item) = (self.listing.key()?, self.listing.item()?);
+        let form = self.forms.entry(key.into()).and_modify(|form| form.renew(item));
+        Some(form.or_insert_with(|| Form::new(self.section, item)))
+    }
+
+    fn open_form(&mut self) {
+        if self.renewed_form().map(Form::focus_first).is_some() {
+            self.focus = Part::Form;
+        }
+    }
+
+    /// Opens the form of an earlier call with its arguments, and tells whether its item is still listed.
+    pub fn edit(&mut self, errand: &Errand) -> bool {
+        let is_listed = self.listing.select(self.section.key_of(&errand.definition).unwrap_or(&errand.name));
+        if is_listed {
+            self.renewed_form().into_iter().for_each(|form| form.load(&errand.arguments));
+            self.open_form();
+        }
+        is_listed
+    }
+
+    pub fn show_call(&mut self, number: usize) {
+        if let Some(key) = self.listing.key() {
+            self.last_calls.insert(key.into(), number);
+            self.focus = Part::Result;
+        }
+    }
+
+    fn request(&self, arguments: String, calls: &mut Calls, cx: &mut Context) {
+        let (Some(key), Some(item)) = (self.listing.key(), self.listing.item()) else { return };
+        match if self.section == Section::Templates { form::expand(key, &arguments) } else { Ok(key.into()) } {
+            Ok(name) => calls.request(Errand { section: self.section, name, definition: item.clone(), arguments }, cx),
+            Err(why) => cx.complain(why),
+        }
+    }
+
+    /// Requests what the form has been told to send.
+    pub fn submit(&mut self, calls: &mut Calls, cx: &mut Context) {
+        let Some(form) = self.form_mut() else { return };
+        form.update(cx);
+        if let Some(arguments) = form.take_submitted() {
+            self.request(arguments, calls, cx);
+        }
+    }
+
+    pub fn update(&mut self, calls: &mut Calls, cx: &mut Context) {
+        self.listing.update(cx);
+        self.result.choose(self.listing.key().and_then(|key| self.last_calls.get(key)).copied());
+        self.result.update(calls, cx);
+    }
+
+    fn keymaps(&self) -> Vec<Keymap<Action>> {
+        let open = match self.section {
+            Section::Tools => CALL_KEYS,
+            Section::Resources | Section::Templates => READ_KEYS,
+            Section::Prompts => GET_KEYS,
+        };
+        match self.focus {
+            Part::List => vec![open, ITEM_KEYS],
+            Part::Details => vec![BACK_KEYS, open, ITEM_KEYS],
+            Part::Form => vec![FORM_KEYS],
+            Part::Result => vec![BACK_KEYS],
+        }
+    }
+
+    fn applies(&self, action: Action, calls: &Calls) -> bool {
+        match action {
+            Action::Open => self.listing.key().is_some(),
+            Action::Go(Part::Result) => self.result.call(calls).is_some(),
+            Action::Go(part) => part != self.focus && self.listing.item().is_some(),
+            Action::Raw => self.listing.item().is_some(),
+            Action::Back => true,
+        }
+    }
+
+    fn act(&mut self, action: Action, calls: &mut Calls, cx: &mut Context) {
+        match action {
+            Action::Open if self.section == Section::Resources => self.request(String::new(), calls, cx),
+            Action::Open => self.open_form(),
+            Action::Go(part) => self.focus = part,
+            Action::Raw => self.listing.toggle_raw(),
+            Action::Back if self.focus == Part::Result && self.form().is_some_and(|form| !form.is_empty()) => {
+                self.renewed_form();
+                self.focus = Part::Form;
+            }
+            Action::Back => self.focus = Part::List,
+        }
+    }
+
+    pub fn handle(&mut self, input: &Input, calls: &mut Calls, cx: &mut Context) -> bool {
+        let pointed = self.places.iter().find(|(_, place)| input.mouse_in(*place).is_some()).copied();
+        if let Some((part, _)) = pointed.filter(|(_, place)| input.click(*place).is_some()) {
+            if self.focus == Part::List && self.listing.list.is_second_click(input) {
+                self.act(Action::Open, calls, cx);
+                return true;
+            }
+            self.focus = part;
+        }
+        let is_used = match pointed.map_or(self.focus, |(part, _)| part) {
+            // The wheel must not take the item away from under an open form.
+            Part::List => self.focus == Part::List && self.listing.list.handle(input),
+            Part::Details => self.listing.handle_details(input, cx),
+            Part::Form => self.form_mut().is_some_and(|form| form.handle(input, cx)),
+            Part::Result => self.result.handle(input, calls, cx),
+        };
+        let action = self.keymaps().iter().find_map(|keys| keys.action(input));
+        let action = action.filter(|action| !is_used && self.applies(*action, calls));
+        action.map(|action| self.act(action, calls, cx)).is_some() || is_used
+    }
+
+    fn arrange(&self, area: Rect, calls: &Calls) -> Vec<(Part, Rect)> {
+        let is_calling = matches!(self.focus, Part::Form | Part::Result) && self.form().is_some();
+        let has_result = self.result.call(calls).is_some();
+        let parts = match (area.width >= layout::WIDE, self.focus) {
+            _ if self.listing.list.count() == 0 => vec![Part::List],
+            (false, Part::List) => vec![Part::List, Part::Details],
+            (false, focus) => vec![focus],
+            _ if is_calling => vec![Part::List, Part::Form, if has_result { Part::Result } else { Part::Details }],
+            _ if has_result => vec![Part::List, Part::Details, Part::Result],
+            _ => vec![Part::List, Part::Details],
+        };
+        let most = if area.width >= layout::WIDE { area.width / 4 } else { area.width / 5 * 2 };
+        let width = |part: &Part| match part {
+            Part::List if parts.len() > 1 => {
+                Constraint::Length((self.listing.longest + 9).max(20).min(most.into()) as u16)
+            }
+            Part::Result => Constraint::Fill(5),
+            _ => Constraint::Fill(4),
+        };
+        parts.iter().copied().zip(Layout::horizontal(parts.iter().map(width)).split(area).iter().copied()).collect()
+    }
+
+    pub fn draw(&mut self, frame: &mut Frame, area: Rect, calls: &Calls, cx: &Context) {
+        self.places = self.arrange(area, calls);
+        for (part, place) in self.places.clone() {
+            let is_focused = part == self.focus;
+            match part {
+                Part::List => {
+                    let mark = |key: &str| Some(calls.get(*self.last_calls.get(key)?)?.mark(cx));
+                    self.listing.draw_list(frame, place, is_focused, mark);
+                }
+                Part::Details => self.listing.draw_details(frame, place, is_focused, cx),
+                Part::Form => {
+                    let inside = layout::panel(frame, place, self.listing.key().unwrap_or_default(), is_focused);
+                    let Some(form) = self.form_mut() else { continue };
+                    form.is_focused = is_focused;
+                    form.draw(frame, inside, cx);
+                }
+                Part::Result => self.result.draw(frame, place, is_focused, calls, cx),
+            }
+        }
+    }
+
+    pub fn keys(&self, calls: &Calls, help: &mut Help) {
+        let own = |help: &mut Help| {
+            self.keymaps().iter().for_each(|keys| help.add_where(keys, |action| self.applies(action, calls)));
+        };
+        let inner = |help: &mut Help| match self.focus {
+            Part::List if self.listing.list.count() == 0 => {}
+            Part::List => self.listing.list.keys(help),
+            Part::Details => self.listing.details_keys(help),
+            Part::Form => self.form().into_iter().for_each(|form| form.keys(help)),
+            Part::Result => self.result.keys(true, calls, help),
+        };
+        help.around(inner, own);
+    }
+}

@@ -1,0 +1,46 @@
+//! A call as a command line that makes it again.
+
+use indexmap::IndexMap;
+use serde_json::value::RawValue;
+
+use crate::{catalog::Section, client::Errand, schema, tui::kit::Context};
+
+pub fn line(errand: &Errand, cx: &Context) -> String {
+    let (verb, words) = words(errand);
+    let revision = cx.options.revision.into_iter().flat_map(|revision| ["--protocol".into(), revision.to_string()]);
+    cx.target.command_line(verb, &words.into_iter().chain(revision).collect::<Vec<_>>())
+}
+
+fn words(errand: &Errand) -> (&'static str, Vec<String>) {
+    let Errand { section, name, arguments, .. } = errand;
+    let quoted = serde_json::Value::from(name.as_str());
+    let by_method =
+        |method: &str| ("send", vec![method.into(), format!(r#"{{"name":{quoted},"arguments":{arguments}}}"#)]);
+    match (section, pairs(errand)) {
+        (Section::Resources | Section::Templates, _) => ("read", vec![name.clone()]),
+        // Such a name would be taken for an option.
+        (Section::Tools, _) if name.starts_with('-') => by_method("tools/call"),
+        (Section::Tools, Some(pairs)) => ("call", [vec![name.clone()], pairs].concat()),
+        (Section::Tools, None) => ("call", vec![name.clone(), "--args".into(), arguments.clone()]),
+        (Section::Prompts, Some(pairs)) if !name.starts_with('-') => ("prompt", [vec![name.clone()], pairs].concat()),
+        (Section::Prompts, _) => by_method("prompts/get"),
+    }
+}
+
+/// `k=text` and `k:=json`, if they say exactly what the arguments do.
+fn pairs(errand: &Errand) -> Option<Vec<String>> {
+    let members: IndexMap<String, &RawValue> = serde_json::from_str(&errand.arguments).ok()?;
+    let is_word = |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let loses_nothing = serde_json::to_string(&members).ok()? == errand.arguments;
+    let pair = |(name, json): (&String, &&RawValue)| {
+        let stays_text = |text: &String| {
+            errand.section == Section::Prompts
+                || schema::typed(&errand.definition["inputSchema"], name, text).is_string()
+        };
+        match serde_json::from_str(json.get()).ok().filter(stays_text) {
+            Some(text) if !text.contains('\0') => format!("{name}={text}"),
+            _ => format!("{name}:={json}"),
+        }
+    };
+    (loses_nothing && members.keys().all(is_word)).then(|| members.iter().map(pair).collect())
+}

@@ -1,0 +1,96 @@
+//! The tabs in which calls are made and looked at again: the four lists, and History.
+
+mod approval;
+mod browser;
+mod calls;
+mod command;
+mod details;
+mod findings;
+mod history;
+mod listing;
+mod parameters;
+mod result;
+
+use ratatui::{Frame, layout::Rect, text::Span};
+
+use self::{
+    browser::Browser,
+    calls::{Calls, Wish},
+    history::History,
+};
+use super::kit::{Context, Help, Input, Pane, Tab, theme};
+use crate::catalog::Section;
+
+pub struct Workbench {
+    calls: Calls,
+    /// In the order of `Section::ALL`.
+    browsers: [Browser; 4],
+    history: History,
+    /// None for History.
+    shown: Option<Section>,
+}
+
+impl Workbench {
+    pub fn new(cx: &Context, calls_time_out: bool) -> Self {
+        let (calls, browsers) = (Calls::new(cx, calls_time_out), Section::ALL.map(Browser::new));
+        Self { calls, browsers, history: History::default(), shown: Some(Section::Tools) }
+    }
+
+    fn grant(&mut self, wish: Wish, cx: &mut Context) {
+        match (wish, self.shown) {
+            (Wish::Show(number), Some(section)) => self.browsers[section as usize].show_call(number),
+            (Wish::Show(number), None) => self.history.show_call(number, &self.calls),
+            (Wish::Edit(errand), _) if self.browsers[errand.section as usize].edit(&errand) => {
+                cx.tab = Tab::Browse(errand.section);
+            }
+            (Wish::Edit(errand), _) => {
+                cx.complain(format!("The server no longer lists this {}.", errand.section.spelling().noun));
+            }
+        }
+    }
+}
+
+impl Pane for Workbench {
+    fn handle(&mut self, input: &Input, cx: &mut Context) -> bool {
+        match self.shown {
+            Some(section) => self.browsers[section as usize].handle(input, &mut self.calls, cx),
+            None => self.history.handle(input, &mut self.calls, cx),
+        }
+    }
+
+    fn update(&mut self, cx: &mut Context) {
+        self.browsers.iter_mut().for_each(|browser| browser.follow_catalog(cx));
+        if let Some(section) = self.shown {
+            self.browsers[section as usize].submit(&mut self.calls, cx);
+        }
+        self.calls.update(cx);
+        if let Some(wish) = self.calls.wish.take() {
+            self.grant(wish, cx);
+        }
+        self.shown = if let Tab::Browse(section) = cx.tab { Some(section) } else { None };
+        match cx.tab {
+            Tab::Browse(section) => self.browsers[section as usize].update(&mut self.calls, cx),
+            Tab::History => self.history.update(&mut self.calls, cx),
+            _ => {}
+        }
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, cx: &Context) {
+        match self.shown {
+            Some(section) => self.browsers[section as usize].draw(frame, area, &self.calls, cx),
+            None => self.history.draw(frame, area, &self.calls, cx),
+        }
+    }
+
+    fn keys(&self, help: &mut Help) {
+        match self.shown {
+            Some(section) => self.browsers[section as usize].keys(&self.calls, help),
+            None => self.history.keys(&self.calls, help),
+        }
+    }
+
+    fn badge(&self) -> Option<Span<'static>> {
+        let running = self.calls.running();
+        (running > 0).then(|| Span::styled(format!("◌{running}"), theme::CAUTION))
+    }
+}

@@ -1,0 +1,232 @@
+//! One call: its progress, then its result, and what can be done with it.
+
+use std::{path::PathBuf, sync::Arc};
+
+use ratatui::{
+    Frame,
+    layout::{Constraint, Layout, Rect},
+    text::{Line, Span, Text},
+};
+use serde_json::Value;
+
+use super::{
+    calls::{Call, Calls, Stage, Wish},
+    command,
+};
+use crate::{
+    catalog::Section,
+    check::own,
+    client::{Errand, Exchange, Progress},
+    tui::{
+        kit::{Context, Help, Input, Keymap, Pane, Task, bind, hint, layout, safe, theme},
+        reader::Reader,
+        view::{self, Viewer},
+    },
+};
+
+#[derive(Clone, Copy)]
+enum Action {
+    Cancel,
+    Again,
+    Edit,
+    Compare,
+    Mark,
+    CopyResult,
+    CopyCommand,
+    SaveStep,
+}
+
+const KEYS: Keymap<Action> = Keymap::new(
+    "Call",
+    &[
+        hint("x", Action::Cancel, "cancel"),
+        hint("r", Action::Again, "rerun"),
+        hint("e", Action::Edit, "edit"),
+        hint("d", Action::Compare, "compare"),
+        bind("m", Action::Mark, "mark as the one that d compares with"),
+        hint("y", Action::CopyResult, "copy"),
+        hint("c", Action::CopyCommand, "copy command"),
+        hint("S", Action::SaveStep, "save as check"),
+    ],
+);
+const LINK_KEYS: Keymap<()> = Keymap::new("Call", &[hint("esc", (), "back")]);
+const DEFAULT_SUITE: &str = "suite.yaml";
+const BAR_WIDTH: usize = 30;
+
+#[derive(Default)]
+pub struct ResultPane {
+    /// The call that was chosen, then those of the links that were followed from it.
+    trail: Vec<usize>,
+    /// The call whose answer `viewer` has.
+    viewed: Option<usize>,
+    viewer: Viewer,
+    copying: Task<String>,
+    naming: Option<(Task<String>, Exchange)>,
+    saving: Task<Result<String, String>>,
+}
+
+impl ResultPane {
+    pub fn choose(&mut self, number: Option<usize>) {
+        if self.trail.first().copied() != number {
+            self.trail = number.into_iter().collect();
+        }
+    }
+
+    pub fn call<'a>(&self, calls: &'a Calls) -> Option<&'a Call> {
+        calls.get(*self.trail.last()?)
+    }
+
+    pub fn handle(&mut self, input: &Input, calls: &mut Calls, cx: &mut Context) -> bool {
+        if self.viewer.handle(input, cx) {
+            return true;
+        }
+        if self.trail.len() > 1 && LINK_KEYS.action(input).is_some() {
+            return self.trail.pop().is_some();
+        }
+        self.act_on(input, calls, cx)
+    }
+
+    /// Takes only the keys that concern the call as a whole.
+    pub fn act_on(&mut self, input: &Input, calls: &mut Calls, cx: &mut Context) -> bool {
+        let (Some(call), Some(action)) = (self.call(calls), KEYS.action(input)) else { return false };
+        match (action, &call.stage) {
+            (Action::Cancel, Stage::Running { flight, .. }) => flight.cancel(),
+            (Action::Again, _) => calls.request(renewed(&call.errand, cx), cx),
+            (Action::Edit, _) if applies(action, call, calls) => calls.wish = Some(Wish::Edit(call.errand.clone())),
+            (Action::CopyCommand, _) => cx.copy(command::line(&call.errand, cx)),
+            (Action::Mark, Stage::Answered { .. }) => {
+                let (number, label) = (call.number, call.label());
+                calls.marked = Some(number).filter(|_| calls.marked != Some(number));
+                cx.say(
+                    calls.marked.map_or("No call is marked.".into(), |_| {
+                        format!("On another call, d compares it with {label}.")
+                    }),
+                );
+            }
+            (Action::Compare, Stage::Answered { exchange, .. }) => match calls.counterpart(call) {
+                Some(other @ Call { stage: Stage::Answered { exchange: old, .. }, .. }) => {
+                    let (labels, old, new) = ([other.label(), call.label()], old.clone(), exchange.clone());
+                    let title = format!("From {} to {}", labels[0], labels[1]);
+                    Reader::open(cx, title, move || view::compare((&labels[0], &old), (&labels[1], &new)));
+                }
+                _ => cx.complain("There is no earlier run to compare with. Mark another call with m first."),
+            },
+            (Action::CopyResult, Stage::Answered { exchange, .. }) => {
+                let exchange = exchange.clone();
+                self.copying = cx.compute(async move || view::copied(&exchange));
+            }
+            (Action::SaveStep, Stage::Answered { exchange, .. }) => {
+                let known = cx.target.settings.suites.first().map(|path| cx.target.path_of(path));
+                let path = known.unwrap_or(DEFAULT_SUITE.into()).display().to_string();
+                self.naming = Some((cx.ask("Add this call to the suite", path), exchange.clone()));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    pub fn update(&mut self, calls: &mut Calls, cx: &mut Context) {
+        if let Some(uri) = self.viewer.take_link() {
+            let errand =
+                Errand { section: Section::Resources, name: uri, definition: Value::Null, arguments: "".into() };
+            self.trail.extend(calls.start(errand, cx));
+        }
+        let answered = self.call(calls).and_then(|call| Some((call, call.exchange()?)));
+        if self.viewed != answered.map(|(call, _)| call.number) {
+            self.viewed = answered.map(|(call, _)| call.number);
+            let view = |(call, exchange): (&Call, _)| Viewer::of_answer(cx, exchange, call.errand.definition.clone());
+            self.viewer = answered.map(view).unwrap_or_default();
+        }
+        self.viewer.update(cx);
+        if let Some(text) = self.copying.take() {
+            cx.copy(text);
+        }
+        if let Some((path, exchange)) = self.naming.as_mut().and_then(|(task, it)| Some((task.take()?, it.clone()))) {
+            (self.saving, self.naming) = (save_step(path.trim().into(), exchange, cx), None);
+        }
+        match self.saving.take() {
+            Some(Ok(done)) => cx.say(done),
+            Some(Err(why)) => cx.complain(why),
+            None => {}
+        }
+    }
+
+    pub fn draw(&mut self, frame: &mut Frame, area: Rect, is_focused: bool, calls: &Calls, cx: &Context) {
+        let Some(call) = self.call(calls) else { return drop(layout::panel(frame, area, "Result", is_focused)) };
+        let inside = layout::panel(frame, area, &call.label(), is_focused);
+        let rows = Constraint::Length((call.errand.arguments.len() > "{}".len()).into());
+        let [asked, body] = Layout::vertical([rows, Constraint::Fill(1)]).areas(inside);
+        frame.render_widget(Span::styled(safe::line(&call.errand.arguments, asked.width.into()), theme::FAINT), asked);
+        let elapsed = safe::duration(call.elapsed());
+        match &call.stage {
+            Stage::Running { progress, .. } => {
+                let mut text = Text::from(Line::from(vec![call.mark(cx), format!(" Running for {elapsed}").into()]));
+                text.extend(progress.iter().flat_map(|progress| progress_lines(progress, body.width.into())));
+                frame.render_widget(text, body);
+            }
+            Stage::Cancelled { .. } => {
+                let words = format!(" Cancelled after {elapsed}. It may have had an effect already.");
+                frame.render_widget(Line::from(vec![call.mark(cx), words.into()]), body);
+            }
+            Stage::Answered { .. } => {
+                self.viewer.is_preview = !is_focused;
+                self.viewer.draw(frame, body, cx);
+                layout::footnote(frame, area, self.viewer.position());
+            }
+        }
+    }
+
+    /// `is_focused` adds the keys of the viewer.
+    pub fn keys(&self, is_focused: bool, calls: &Calls, help: &mut Help) {
+        let Some(call) = self.call(calls) else { return };
+        if is_focused {
+            self.viewer.keys(help);
+        }
+        help.add_where(&KEYS, |action| applies(action, call, calls));
+    }
+}
+
+fn applies(action: Action, call: &Call, calls: &Calls) -> bool {
+    match action {
+        Action::Cancel => call.is_running(),
+        Action::Again | Action::CopyCommand => true,
+        Action::Edit => call.errand.section != Section::Resources,
+        Action::Compare => call.exchange().is_some() && calls.counterpart(call).is_some(),
+        Action::Mark | Action::CopyResult | Action::SaveStep => call.exchange().is_some(),
+    }
+}
+
+/// With the definition that the server has now: a tool may have stopped being read-only.
+fn renewed(errand: &Arc<Errand>, cx: &Context) -> Errand {
+    let key = errand.section.key_of(&errand.definition);
+    let mut listed = cx.catalog.iter().flat_map(|catalog| catalog.named(errand.section));
+    let definition = listed.find(|(name, _)| Some(*name) == key.or(Some(&errand.name))).map(|(_, item)| item.clone());
+    Errand { definition: definition.unwrap_or_default(), ..Errand::clone(errand) }
+}
+
+fn progress_lines(progress: &Progress, width: usize) -> [Line<'static>; 2] {
+    let amount = match progress.total.filter(|total| *total > 0.0) {
+        Some(total) => {
+            let filled = ((progress.done / total).clamp(0.0, 1.0) * BAR_WIDTH as f64) as usize;
+            Line::from(vec![
+                Span::styled("█".repeat(filled), theme::ACCENT),
+                Span::styled("░".repeat(BAR_WIDTH - filled), theme::FAINT),
+                format!(" {} of {total}", progress.done).into(),
+            ])
+        }
+        None => format!("Progress: {}", progress.done).into(),
+    };
+    [amount, safe::line(&progress.message, width).into()]
+}
+
+fn save_step(path: PathBuf, exchange: Exchange, cx: &Context) -> Task<Result<String, String>> {
+    let target = cx.target.clone();
+    cx.compute(async move || {
+        let saved = own::save_call(&path, &exchange).map_err(|why| why.to_string())?;
+        let is_configured = target.settings.suites.iter().any(|suite| target.path_of(suite) == path);
+        let option = if is_configured { Vec::new() } else { vec!["--suite".into(), path.display().to_string()] };
+        let needs: String = saved.variables.iter().map(|name| format!(" It needs ${name} set.")).collect();
+        let rerun = target.command_line("check", &option);
+        Ok(format!("Saved as {} in {}.{needs} Run it with: {rerun}", saved.id, path.display()))
+    })
+}
