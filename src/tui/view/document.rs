@@ -150,7 +150,7 @@ impl Document {
         (head.end, head.items) = (end, items);
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(in crate::tui) fn len(&self) -> usize {
         self.lines.len()
     }
 

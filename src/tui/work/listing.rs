@@ -17,7 +17,7 @@ use crate::{
     catalog::{Catalog, Section},
     check::suite::Level,
     tui::{
-        kit::{Context, Help, Input, List, Motion, Pager, Pane, Task, layout, safe, theme},
+        kit::{Context, Help, Input, List, Motion, Pager, Pane, Task, layout, safe},
         view::{Document, Viewer},
     },
 };
