@@ -1,11 +1,14 @@
 //! The inspector: whole journeys in a pseudo-terminal, and single panes on a stage.
 
+mod browsing;
+mod calling;
 mod form_properties;
 mod forms;
 mod kit;
 mod questions;
 mod snapshots;
 mod stage;
+mod starting;
 mod terminal;
 
 use std::time::Duration;

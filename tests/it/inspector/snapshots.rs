@@ -6,10 +6,12 @@ use regex::{Captures, Regex};
 pub const SIZES: [(u16, u16); 2] = [(80, 24), (140, 36)];
 
 /// Each clock time, duration and loopback port becomes `◷`, and keeps the room that it and the spaces around it took.
+/// Spinners stand still.
 fn steadied(screen: &str) -> String {
     let volatile = r" *(\b\d\d:\d\d:\d\d(\.\d+)?|\b\d+(\.\d+)? (ms|s)\b|127\.0\.0\.1:\d+) *";
     let blank = |found: &Captures| format!("{:^1$}", "◷", found[0].len());
-    Regex::new(volatile).unwrap().replace_all(screen, blank).into_owned()
+    let steady = Regex::new(volatile).unwrap().replace_all(screen, blank);
+    steady.replace(|character| ('⠀'..='⣿').contains(&character), "⠋")
 }
 
 pub fn assert_screen(name: &str, (columns, rows): (u16, u16), screen: &str) {

@@ -217,6 +217,12 @@ impl Terminal {
         std::fs::read_to_string(self.folder.path().join(name)).unwrap()
     }
 
+    /// Whether the terminal is out of raw mode.
+    #[cfg(unix)]
+    pub fn echoes(&self) -> bool {
+        self.master.get_termios().unwrap().local_flags.iter_names().any(|(flag, _)| flag == "ECHO")
+    }
+
     pub fn process_id(&self) -> u32 {
         self.child.process_id().unwrap()
     }

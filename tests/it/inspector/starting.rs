@@ -1,0 +1,115 @@
+//! Starting, failing, restarting and leaving.
+
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::terminal::Terminal;
+use crate::support::{mcproof, mock_path};
+
+fn assert_restored(terminal: &Terminal) {
+    let screen = terminal.screen();
+    assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
+    assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+    #[cfg(unix)]
+    assert!(terminal.echoes());
+}
+
+#[test]
+fn a_newcomer_picks_the_reference_server_and_makes_a_call() {
+    let mut terminal = Terminal::start(&[]);
+    terminal.sees("pick a server").press("enter").sees("search_products");
+    terminal.press("/").write("search").press("enter enter").write("wireless").press("enter");
+    terminal.sees("Success").sees("total_matches").press("q");
+    assert_eq!(terminal.exit_code(), 0);
+    assert_restored(&terminal);
+}
+
+#[test]
+fn the_picker_starts_nothing_and_survives_a_bad_entry() {
+    let folder = Terminal::folder_for_mock("{}");
+    let host = json!({"mcpServers": {"lacking": {"command": "server", "env": {"KEY": "${NOT_SET}"}}}});
+    std::fs::create_dir(folder.path().join(".cursor")).unwrap();
+    std::fs::write(folder.path().join(".cursor/mcp.json"), host.to_string()).unwrap();
+    let mut terminal = Terminal::start_in(folder, &[], &[]);
+    terminal.sees("lacking").press("j enter").sees("NOT_SET");
+    assert!(!terminal.folder.path().join("journal.jsonl").exists());
+    terminal.press("k enter").sees("get_tide");
+}
+
+#[test]
+fn the_picker_offers_the_bundled_servers() {
+    Terminal::start(&[]).sees("pick a server").snapshot("picker");
+}
+
+#[test]
+fn a_command_needs_no_verb() {
+    Terminal::start(&["--", &mock_path()]).sees("get_tide").sees("2026-07-28 · stdio").sees("connected");
+}
+
+#[test]
+fn without_a_terminal_it_names_other_commands() {
+    for (args, says) in [
+        (&["reference"][..], "mcproof list reference"),
+        (&[], "mcproof check TARGET"),
+        (&["chekc", "reference"], "Did you mean `check`?"),
+        (&["--timeout", "1s", "check", "reference"], "options go after the command"),
+        (&["referense"], "Did you mean `reference`?"),
+    ] {
+        let output = mcproof(args).output().unwrap();
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
+        assert!(String::from_utf8_lossy(&output.stderr).contains(says), "{output:?}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failed_start_shows_its_stderr_and_can_be_tried_again() {
+    let folder = TempDir::new().unwrap();
+    let script = folder.path().join("server.sh");
+    std::fs::write(&script, r"printf 'No module named \033[2Jtides\n' >&2; exit 3").unwrap();
+    let mut terminal = Terminal::start_in(folder, &["--", "sh", "server.sh"], &[]);
+    terminal.sees("Cannot connect").sees(r"No module named \u{1b}[2Jtides").snapshot("failed-start");
+    std::fs::write(&script, format!("exec '{}'", mock_path())).unwrap();
+    terminal.press("R").sees("get_tide");
+}
+
+#[test]
+fn a_crash_keeps_the_lists_and_a_restart_mends_it() {
+    let mut terminal = Terminal::on_mock("bends: [{when: {name: list_harbours}, set: {crash: true}}]");
+    terminal.sees("get_tide").press("j enter enter").sees("The server is down").sees("No answer");
+    terminal.press("r").sees("not connected").press("R").sees("The catalog is the same").loses("The server is down");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_restart_keeps_the_form_and_shows_what_changed() {
+    let folder = TempDir::new().unwrap();
+    let script = folder.path().join("script.yaml");
+    std::fs::write(&script, "{}").unwrap();
+    let mut terminal =
+        Terminal::start_in(folder, &["--", "sh", "-c", r#""$0" "$(cat script.yaml)""#, &mock_path()], &[]);
+    terminal.sees("get_tide").press("enter").write("south").sees("south");
+    std::fs::write(&script, "world: {tools/0/inputSchema/properties/days/maximum: 3}").unwrap();
+    terminal.press("ctrl+r").sees("What changed").sees("BREAKING").sees("get_tide");
+    terminal.press("esc enter").sees(r#"{"harbour":"south"}"#).sees("Success");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_restores_the_terminal() {
+    for (signal, code) in [("-TERM", 143), ("-INT", 130), ("-HUP", 129)] {
+        let mut terminal = Terminal::on_mock("{}");
+        assert!(!terminal.sees("get_tide").echoes());
+        std::process::Command::new("kill").args([signal, &terminal.process_id().to_string()]).status().unwrap();
+        assert_eq!(terminal.exit_code(), code);
+        assert_restored(&terminal);
+    }
+}
+
+#[test]
+fn ctrl_c_quits_from_a_form_where_q_is_a_letter() {
+    let mut terminal = Terminal::on_mock("{}");
+    terminal.sees("get_tide").press("enter q q 2").sees("qq2").press("ctrl+c");
+    assert_eq!(terminal.exit_code(), 0);
+    assert_restored(&terminal);
+}
