@@ -152,8 +152,8 @@ impl ResultPane {
     }
 
     pub fn draw(&mut self, frame: &mut Frame, area: Rect, is_focused: bool, calls: &Calls, cx: &Context) {
-        let Some(call) = self.call(calls) else { return drop(layout::panel(frame, area, "Result", is_focused)) };
-        let inside = layout::panel(frame, area, &call.label(), is_focused);
+        let inside = layout::panel(frame, area, &self.call(calls).map_or("Result".into(), Call::label), is_focused);
+        let Some(call) = self.call(calls) else { return };
         let rows = Constraint::Length((call.errand.arguments.len() > "{}".len()).into());
         let [asked, body] = Layout::vertical([rows, Constraint::Fill(1)]).areas(inside);
         frame.render_widget(Span::styled(safe::line(&call.errand.arguments, asked.width.into()), theme::FAINT), asked);
