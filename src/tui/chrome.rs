@@ -36,7 +36,7 @@ pub fn header(frame: &mut Frame, area: Rect, cx: &Context, state: &State) {
         State::Ready => Span::styled(" ● connected ", theme::GOOD),
         State::Down(_) => Span::styled(" ✗ down ", theme::BAD.bold()),
     };
-    let transport = cx.target.endpoint.transport();
+    let transport = cx.session.as_ref().map_or(cx.target.endpoint.transport(), |session| session.transport());
     let revision = cx.session.as_ref().map(|session| format!("{} · ", session.revision)).unwrap_or_default();
     let right = Line::from(vec![Span::styled(format!(" {revision}{} ", transport.name()), theme::FAINT), state]);
     let [left_area, right_area] =

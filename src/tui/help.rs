@@ -10,24 +10,54 @@ use ratatui::{
 use super::kit::{Context, Help, Input, Keymap, Motion, Pager, Pane, hint, layout, safe, theme};
 
 const KEYS: Keymap<()> = Keymap::new("Help", &[hint("esc q ? f1 enter", (), "close")]);
-const KEYS_WIDTH: usize = 22;
-const WIDTH: usize = 72;
+/// These are the same in most panes, and so come last.
+const FAMILIAR: [&str; 2] = ["Moving", "Typing"];
+const KEYS_WIDTH: usize = 15;
+/// Two columns fit into 80 cells.
+const NARROWEST_COLUMN: usize = 38;
+const WIDEST_COLUMN: usize = 62;
 
 pub struct HelpDialog {
-    lines: Vec<Line<'static>>,
+    help: Help,
     pager: Pager,
     is_closed: bool,
 }
 
 impl HelpDialog {
     pub fn new(help: Help) -> Self {
-        let mut groups: IndexMap<_, Vec<Line>> = IndexMap::new();
-        for entry in help.entries() {
-            let keys = Span::styled(format!("  {} ", safe::cell(&entry.keys.join(" "), KEYS_WIDTH)), theme::HEADING);
-            groups.entry(entry.title).or_default().push(Line::from(vec![keys, entry.label.into()]));
+        Self { help, pager: Pager::default(), is_closed: false }
+    }
+
+    /// The lines of each keymap, exactly `width` cells wide.
+    fn groups(&self, width: usize) -> Vec<Vec<Line<'static>>> {
+        let (mut groups, room) = (IndexMap::new(), width.saturating_sub(KEYS_WIDTH + 1));
+        for entry in self.help.entries() {
+            let heading = || vec![Line::styled(safe::cell(entry.title, width), theme::NAME)];
+            let keys = safe::wrap(&entry.keys.join(" "), KEYS_WIDTH - 1);
+            let label = safe::wrap(entry.label, room.saturating_sub(1));
+            let part = |rows: &[String], row: usize, width| safe::cell(rows.get(row).map_or("", String::as_str), width);
+            let line = |row| {
+                let keys = Span::styled(part(&keys, row, KEYS_WIDTH), theme::HEADING);
+                Line::from(vec![" ".into(), keys, part(&label, row, room).into()])
+            };
+            groups.entry(entry.title).or_insert_with(heading).extend((0..keys.len().max(label.len())).map(line));
         }
-        let group = |(title, lines)| [vec![Line::styled(title, theme::NAME)], lines].concat();
-        Self { lines: groups.into_iter().flat_map(group).collect(), pager: Pager::default(), is_closed: false }
+        groups.sort_by_key(|title, _| FAMILIAR.contains(title));
+        groups.into_values().collect()
+    }
+
+    /// Each keymap goes under the shorter of the columns.
+    fn lines(&self, columns: usize, width: usize) -> Vec<Line<'static>> {
+        let mut stacks = vec![Vec::new(); columns];
+        for group in self.groups(width) {
+            stacks.iter_mut().min_by_key(|stack| stack.len()).expect("there is a column").extend(group);
+        }
+        let cell = |line: Option<&Line<'static>>| match line {
+            Some(line) => line.iter().map(|span| span.clone().patch_style(line.style)).collect(),
+            None => vec![Span::raw(" ".repeat(width))],
+        };
+        let height = stacks.iter().map(Vec::len).max().unwrap_or_default();
+        (0..height).map(|row| stacks.iter().flat_map(|stack| cell(stack.get(row))).collect()).collect()
     }
 }
 
@@ -38,8 +68,12 @@ impl Pane for HelpDialog {
     }
 
     fn draw(&mut self, frame: &mut Frame, area: Rect, _: &Context) {
-        let inside = layout::popup(frame, area, "Keys", WIDTH as u16, self.lines.len() as u16);
-        self.pager.draw(frame, inside, &self.lines);
+        let room = usize::from(area.width.saturating_sub(4));
+        let columns = (room / NARROWEST_COLUMN).clamp(1, 2);
+        let width = WIDEST_COLUMN.min(room / columns);
+        let lines = self.lines(columns, width);
+        let inside = layout::popup(frame, area, "Keys", (columns * width) as u16, lines.len() as u16);
+        self.pager.draw(frame, inside, &lines);
         layout::footnote(frame, inside.outer(Margin::new(2, 1)), self.pager.position());
     }
 
