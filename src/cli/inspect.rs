@@ -10,11 +10,12 @@ use clap::CommandFactory;
 use super::{
     Cli,
     arguments::refuse_extra,
-    common::{Common, Protocol},
+    common::Common,
     outcome::{Error, Outcome},
 };
 use crate::{
     config::Target,
+    revision::Protocol,
     text::{closest, excerpt},
     tui::{self, App, Screen, Setup, kit::Context},
 };
