@@ -15,7 +15,11 @@ use super::{
 use crate::{
     check::{self, Choices, Event, Policy, baseline::Scope, outcome::RunReport, selection::Selection, suite::Level},
     config::Target,
-    report::{check as text, fleet::section},
+    report::{
+        check as text,
+        fleet::section,
+        fleet_check::{self, Warnings},
+    },
     revision::Protocol,
 };
 
@@ -110,7 +114,7 @@ impl Args {
             false if runs.iter().any(|run| run.coverage.cut_short) => Outcome::CouldNotRun,
             has_failed => Outcome::findings_if(has_failed),
         };
-        Done { text, outcome, verdict: text::verdict(runs), cells: text::cells(runs) }
+        Done { text, outcome, verdict: text::verdict(runs), cells: fleet_check::cells(runs) }
     }
 }
 
@@ -140,9 +144,12 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
         baseline.inspect(|baseline| baselines.apply(baseline, target, &mut runs));
         Ok(runs)
     };
-    let (mut kept, mut was_checked) = (Vec::new(), false);
+    let (mut kept, mut warnings, mut was_checked) = (Vec::new(), Warnings::default(), false);
     let report = |target: &Target, runs: Vec<RunReport>| {
         let done = args.done(target, &runs, fleet.is_several());
+        if !args.verbose {
+            warnings.add(&target.label, &runs);
+        }
         was_checked |= !runs.is_empty();
         if !runs.is_empty() {
             reports.add_runs(target, &runs);
@@ -152,7 +159,7 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
         }
         done
     };
-    let ran = fleet.run(&text::COLUMNS, check, report).await?;
+    let ran = fleet.run(&fleet_check::COLUMNS, check, report).await?;
     if !was_checked && ran.missed.is_empty() {
         return Err(Error::Usage("none of the chosen checks applies to this transport and revision".into()));
     }
@@ -160,7 +167,7 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
     let json = Report { format: 1, runs: kept, errors: ran.missed };
     match args.common.format {
         Format::Json => print_json(&json)?,
-        Format::Human if fleet.is_several() && was_checked && !args.verbose => print(text::MORE_ON_ONE)?,
+        Format::Human if fleet.is_several() => print(&(warnings.render(fleet.members.len()) + &ran.table))?,
         Format::Human => {}
     }
     baselines.save(was_checked).and(reports.finish(&json))?;

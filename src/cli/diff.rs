@@ -199,6 +199,7 @@ async fn several(args: &Args, mut reports: Reports) -> Result<Outcome, Error> {
     };
     let work = async |target: &Target| against_snapshot(args, target).await;
     let ran = fleet.run(&["breaking", "review", "compatible"], work, report).await?;
+    print(&ran.table)?;
     ran.report_missed(&mut reports);
     let json = all.json(&ran.missed);
     if args.common.format == Format::Json {

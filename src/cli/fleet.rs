@@ -81,6 +81,8 @@ pub struct Ran {
     /// The highest.
     pub outcome: Outcome,
     pub missed: Vec<Missed>,
+    /// Empty where there is one server, or the output is JSON.
+    pub table: String,
 }
 
 impl Ran {
@@ -107,6 +109,12 @@ impl Args {
         };
         let _ = timeout_at(self.started + wait, attempts).await;
     }
+}
+
+/// An error in the settings names its server already.
+pub fn about(label: &str, error: &Error) -> String {
+    let label = visible(label);
+    if error.cause().contains(&format!("server `{label}`")) { error.to_string() } else { format!("{label}: {error}") }
 }
 
 /// A container's port is open before its server listens, and a proxy answers for a server that is not up yet.
@@ -196,7 +204,8 @@ impl<'a> Fleet<'a> {
         let mut attempts = stream::iter(0..self.members.len()).map(attempt).buffered(self.args.jobs() + MOST_WAITING);
         let gap = if self.is_several() { "\n\n" } else { "" };
         let is_human = self.common.format == Format::Human;
-        let (mut table, mut ran) = (Table::new(columns), Ran { outcome: Outcome::Done, missed: Vec::new() });
+        let (mut table, mut ran) =
+            (Table::new(columns), Ran { outcome: Outcome::Done, missed: Vec::new(), table: String::new() });
         for Member { label, target } in &self.members {
             let attempt: Result<_, Error> = attempts.next().await.expect("each member has an attempt");
             let (outcome, verdict, cells) = match attempt.map(|(target, done)| report(target, done)) {
@@ -206,7 +215,7 @@ impl<'a> Fleet<'a> {
                 }
                 Err(error @ Error::Usage(_)) if !self.is_several() => return Err(error),
                 Err(error) => {
-                    self.bar.suspend(|| complain(format_args!("{}: {error}{gap}", visible(label))));
+                    self.bar.suspend(|| complain(format_args!("{}{gap}", about(label, &error))));
                     let line = target.as_ref().ok().and_then(Target::line);
                     ran.missed.push(Missed { server: label.clone(), message: error.cause(), line });
                     (error.outcome(), Verdict::ERROR, vec![error.cause()])
@@ -217,7 +226,7 @@ impl<'a> Fleet<'a> {
         }
         self.bar.finish_and_clear();
         if is_human && self.is_several() {
-            print(&table.render())?;
+            ran.table = table.render();
         }
         Ok(ran)
     }

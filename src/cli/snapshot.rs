@@ -74,7 +74,8 @@ impl Args {
         let path = self.output.clone().or_else(|| target.snapshot_path()).ok_or_else(nameless)?;
         let previous = replaceable(&path).map_err(|why| Error::in_file(&path, why))?;
         let snapshot = Arc::new(self.fetch(target, previous.as_ref()).await?);
-        let is_same = previous.as_ref().is_some_and(|previous| previous.text() == snapshot.text());
+        // Git on Windows gives files other line ends.
+        let is_same = previous.as_ref().is_some_and(|previous| previous.text().lines().eq(snapshot.text().lines()));
         if !is_same {
             files::replace(&path, snapshot.text().as_bytes()).map_err(|why| Error::in_file(&path, why))?;
         }
@@ -144,6 +145,7 @@ async fn several(args: &Args, fleet: Fleet<'_>) -> Result<Outcome, Error> {
         }
     };
     let ran = fleet.run(&["file", "catalog"], async |target: &Target| args.save(target).await, report).await?;
+    print(&ran.table)?;
     if args.common.format == Format::Json {
         print_json(&all.json(&ran.missed))?;
     }

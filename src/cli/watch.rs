@@ -23,7 +23,7 @@ use crate::{
         changes,
         fleet::{Row, Table, Verdict},
     },
-    text::{counted, visible},
+    text::counted,
 };
 
 #[derive(clap::Args)]
@@ -144,7 +144,7 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
         alarm.board.borrow_mut().insert(member.label.clone(), seen);
         match watch {
             Ok(watch) => watches.push(watch),
-            Err(error) if fleet.is_several() => complain(format_args!("{}: {error}", visible(&member.label))),
+            Err(error) if fleet.is_several() => complain(fleet::about(&member.label, &error)),
             Err(error) => return Err(error),
         }
     }

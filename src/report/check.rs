@@ -25,10 +25,6 @@ const MARGIN: &str = "      ";
 const SUBJECTS_SHOWN: usize = 4;
 const EVIDENCE_WIDTH: usize = 400;
 
-/// The titles of `cells`.
-pub const COLUMNS: [&str; 7] = ["failed", "known", "warnings", "advice", "passed", "tools called", "revisions"];
-pub const MORE_ON_ONE: &str = "Check one server by name, or add --verbose, to unfold its warnings and advice.\n";
-
 /// One check's findings on one server, across subjects and revisions.
 struct Entry<'a> {
     first: &'a CheckResult,
@@ -62,7 +58,7 @@ fn entries(runs: &[RunReport]) -> Vec<Entry<'_>> {
     entries
 }
 
-fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
+pub(super) fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
@@ -77,7 +73,7 @@ pub fn render(target: &Target, runs: &[RunReport], verbose: bool) -> String {
     for (title, folded) in [("Known from the baseline", known), ("Advice", advice)] {
         if !folded.is_empty() {
             let _ = writeln!(out, "{NAME}{title}{NAME:#} {FAINT}(--verbose unfolds it){FAINT:#}");
-            out.extend(folded.into_iter().map(|entry| render_folded(MARGIN, entry)));
+            out.extend(folded.into_iter().map(render_folded));
             out.push('\n');
         }
     }
@@ -92,14 +88,10 @@ pub fn summary(target: &Target, runs: &[RunReport]) -> String {
     render_summary(target, runs, &entries(runs))
 }
 
-/// For one server of several: its failures, and a line for each warning. Its row in the table has the rest.
+/// For one server of several: its failures, and what was left out. The fleet's closing part has the rest.
 pub fn render_briefly(runs: &[RunReport]) -> String {
-    let render = |entry: &Entry| match entry.first.status {
-        Status::Fail => render_entry(entry, false),
-        Status::Warn if !is_advice(entry.first) => render_folded(&format!("{CAUTION}WARN{CAUTION:#}  "), entry),
-        _ => String::new(),
-    };
-    entries(runs).iter().map(render).collect::<String>() + &render_notes(runs, MARGIN)
+    let failures = entries(runs).into_iter().filter(|entry| entry.first.status == Status::Fail);
+    failures.map(|entry| render_entry(&entry, false)).collect::<String>() + &render_notes(runs, "")
 }
 
 pub fn verdict(runs: &[RunReport]) -> Verdict {
@@ -111,21 +103,8 @@ pub fn verdict(runs: &[RunReport]) -> Verdict {
     }
 }
 
-/// A server's row. A check counts once, by its worst result in any revision.
-pub fn cells(runs: &[RunReport]) -> Vec<String> {
-    let Some(coverage) = runs.iter().map(|run| &run.coverage).max_by_key(|coverage| coverage.tools_exercised) else {
-        return vec!["none of the chosen checks applies".into()];
-    };
-    let worst = worst_results(runs);
-    let count = |status| worst.iter().filter(|result| result.status == status).count();
-    let advice = worst.iter().filter(|result| is_advice(result)).count();
-    let counts = [count(Status::Fail), count(Status::Known), count(Status::Warn) - advice, advice, count(Status::Pass)];
-    let tools = format!("{} of {}", coverage.tools_exercised, coverage.tools);
-    counts.iter().map(usize::to_string).chain([tools, listed(runs.iter().map(|run| run.revision))]).collect()
-}
-
 /// One for each check.
-fn worst_results(runs: &[RunReport]) -> Vec<&CheckResult> {
+pub(super) fn worst_results(runs: &[RunReport]) -> Vec<&CheckResult> {
     let mut worst: IndexMap<_, &CheckResult> = IndexMap::new();
     for result in runs.iter().flat_map(|run| &run.results) {
         let held = worst.entry(result.id).or_insert(result);
@@ -136,15 +115,15 @@ fn worst_results(runs: &[RunReport]) -> Vec<&CheckResult> {
     worst.into_values().collect()
 }
 
-fn is_advice(result: &CheckResult) -> bool {
+pub(super) fn is_advice(result: &CheckResult) -> bool {
     result.status == Status::Warn && result.level == Level::Advice
 }
 
-fn render_folded(start: &str, entry: &Entry) -> String {
+fn render_folded(entry: &Entry) -> String {
     let why = reason(entry.first).map(|reason| format!("({})", excerpt(reason)));
     let rest: Vec<_> = [subjects_of(entry)].into_iter().chain(why).filter(|part| !part.is_empty()).collect();
     let rest = if rest.is_empty() { String::new() } else { format!("  {FAINT}{}{FAINT:#}", rest.join("  ")) };
-    format!("{start}{}{rest}\n", entry.first.id)
+    format!("{MARGIN}{}{rest}\n", entry.first.id)
 }
 
 fn render_notes(runs: &[RunReport], margin: &str) -> String {

@@ -8,6 +8,7 @@ pub mod check;
 pub mod digest;
 pub mod explain;
 pub mod fleet;
+pub mod fleet_check;
 pub mod junit;
 pub mod markdown;
 mod places;

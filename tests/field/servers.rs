@@ -123,3 +123,15 @@ fn everything_in_every_revision() {
     // It ignores batches in 2025-03-26, and sends resource links in revisions that lack them.
     assert_eq!(failures(&report), ["content/block-shape", "jsonrpc/batch-accepted"].into());
 }
+
+#[test]
+fn all_ten_make_one_report() {
+    let mut check = Command::new(crate::BINARY);
+    let output = check.args(["check", "--all", "--config", &config(), "--timeout", "30s"]).output().unwrap();
+    let report = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(output.status.code(), Some(1), "{report}");
+    assert!(report.ends_with("\n10 servers: 8 passed, 2 failed.\n"), "{report}");
+    // Each failure is told in full, and a warning that they all share only once.
+    assert_eq!([report.matches("FAIL  ").count(), report.matches("jsonrpc/parse-error").count()], [3, 1], "{report}");
+    assert!(report.lines().count() < 100, "{report}");
+}

@@ -60,6 +60,7 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
     let path = Path::new(PROJECT_FILE);
     let created = File::create_new(path);
     if created.is_err() && path.symlink_metadata().is_ok() {
+        tell_of(&needed);
         print(&table)?;
         return Err(Error::in_file(
             path,
@@ -78,10 +79,7 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
     if let Some(outer) = config.path().filter(|path| path.starts_with("..") && path.ends_with(PROJECT_FILE)) {
         note(format_args!("In this folder it takes the place of {}.", visible(&outer.to_string_lossy())));
     }
-    if !needed.is_empty() {
-        note("\nWhat may be a secret was left out. Set these variables, here and in CI:");
-        needed.iter().for_each(|(name, purpose)| note(format_args!("  {name}  {FAINT}{}{FAINT:#}", visible(purpose))));
-    }
+    tell_of(&needed);
     note(format_args!(
         "\nNext:
   mcproof check                    {FAINT}run the checks{FAINT:#}
@@ -89,6 +87,13 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
   mcproof snapshot                 {FAINT}approve the catalog, so that drift fails{FAINT:#}"
     ));
     Ok(Outcome::Done)
+}
+
+fn tell_of(needed: &secrets::Needed) {
+    if !needed.is_empty() {
+        note("\nWhat may be a secret was left out. Set these variables, here and in CI:");
+        needed.iter().for_each(|(name, purpose)| note(format_args!("  {name}  {FAINT}{}{FAINT:#}", visible(purpose))));
+    }
 }
 
 /// Never the name that the server gives itself, which it could change.

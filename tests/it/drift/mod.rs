@@ -4,13 +4,13 @@ mod commands;
 mod servers;
 mod watch;
 
-use std::{path::Path, process::Stdio};
+use std::path::Path;
 
 use tokio::process::Command;
 
 fn mcproof(folder: &Path, args: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_mcproof"));
-    command.args(args).current_dir(folder).stdin(Stdio::null()).kill_on_drop(true);
+    let mut command = Command::from(crate::support::mcproof(args));
+    command.current_dir(folder).kill_on_drop(true);
     command
 }
 

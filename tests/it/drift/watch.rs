@@ -87,6 +87,34 @@ async fn polling_alerts_once_for_each_difference_and_approves_nothing() {
 }
 
 #[tokio::test]
+async fn a_tool_that_is_still_unapproved_alerts_again_when_it_changes() {
+    let (shop, url) = Shop::open(&["find"]).await;
+    let (_folder, mut watch) = watching(&url, "2026-07-28", &["--every", OFTEN]).await;
+    shop.offer(&["find", "refund"]);
+    assert_eq!(changes(&watch.alert().await), ["tool-added refund"]);
+    shop.list.lock().unwrap()["tools"][1]["inputSchema"]["properties"] = json!({"password": {"type": "string"}});
+    assert_eq!(changes(&watch.alert().await), ["tool-added refund", "parameter-added refund"]);
+    shop.list.lock().unwrap()["tools"][0]["description"] = "Other words.".into();
+    assert_eq!(changes(&watch.alert().await), ["description-changed find"]);
+}
+
+#[tokio::test]
+async fn a_fleet_is_watched_although_one_server_is_down_and_one_has_no_snapshot() {
+    let ((shop, url), folder) = (Shop::open(&["find"]).await, tempdir().unwrap());
+    let settings = format!(
+        "[servers.gone]\ncommand = 'mcproof-no-such-program'\nsnapshot = 'snapshots/shop.json'
+         [servers.new]\nurl = '{url}'\n[servers.shop]\nurl = '{url}'"
+    );
+    fs::write(folder.path().join("mcproof.toml"), settings).unwrap();
+    expect(folder.path(), 0, &["snapshot", "shop"]).await;
+    let mut watch = Running::start(folder.path(), &["watch", "--jobs", "1", "--format", "json", "--every", OFTEN]);
+    assert_eq!(watch.said("3 servers").await, "3 servers: 1 down, 1 error, 1 unchanged.");
+    assert_eq!(watch.alert().await["event"], "outage");
+    shop.offer(&[]);
+    assert_eq!(watch.alert().await["server"], "shop");
+}
+
+#[tokio::test]
 async fn a_notification_brings_an_alert_in_both_eras() {
     for revision in ["2025-11-25", "2026-07-28"] {
         let (shop, url) = Shop::open(&["find"]).await;
