@@ -73,16 +73,10 @@ impl SchemaError {
     }
 }
 
-/// Whether `error` stands even if each pattern that took too long to decide would have matched.
+/// Whether `error` stands whether or not each pattern that took too long to decide would have matched.
 pub(super) fn is_conclusive(error: &ValidationError) -> bool {
-    match error.kind() {
-        Kind::BacktrackLimitExceeded { .. } => false,
-        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
-            context.iter().all(|branch| branch.is_empty() || branch.iter().any(is_conclusive))
-        }
-        Kind::PropertyNames { error } => is_conclusive(error),
-        _ => true,
-    }
+    // The validator tries both outcomes of such a match, and reports only what they agree on, or else this.
+    !matches!(error.kind(), Kind::BacktrackLimitExceeded { .. })
 }
 
 /// One way in which a value breaks a schema.

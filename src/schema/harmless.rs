@@ -58,6 +58,7 @@ fn place_in(text: &str) -> Option<Place> {
 pub fn place(name: &str, shape: &Shape) -> Option<Place> {
     const DESTINATIONS: &str =
         "save dest destination out output src dst callback export write dump download upload attachment workspace";
+    const STORES: &str = "root vault repo repository database db storage";
     let named = place_in(name).or((name == "source").then_some(Place::File));
     let types = shape.types();
     let holds_text = [JsonType::String, JsonType::Array, JsonType::Object].into_iter().any(|kind| types.contains(kind));
@@ -77,7 +78,14 @@ pub fn place(name: &str, shape: &Shape) -> Option<Place> {
         .or_else(|| quoted.next().map(|text| if text.contains("://") { Place::Url } else { Place::File }))
         .or_else(|| prose().find_map(place_in))
         .or_else(|| words(name).iter().any(|word| is_among(word, DESTINATIONS)).then_some(Place::File))
+        .or_else(|| (ends_in(name, STORES) || prose().any(tells_where_to_keep)).then_some(Place::File))
         .or_else(|| ends_in(name, "server servers addr").then_some(Place::Host))
+}
+
+/// As in "Where the pages are saved".
+fn tells_where_to_keep(prose: &str) -> bool {
+    let mut from_where = words(prose).into_iter().skip_while(|word| word != "where" && word != "location");
+    from_where.any(|word| is_among(&word, "save saved store stored write written keep kept"))
 }
 
 /// Whether `word`, in lowercase, is one of the words in `list`.
@@ -169,7 +177,9 @@ pub fn is_risky(name: &str, text: &str) -> bool {
 /// Like `is_risky`, for a value that a schema lists. There a dot alone, as in `order.created`, tells nothing.
 pub fn is_risky_choice(name: &str, text: &str) -> bool {
     let is_telling = |word| is_surely_place(word) || is_likely_place(word) || place_in(name).is_some();
-    pieces(text).any(|word| is_telling(word) && is_risky(name, word))
+    // A `folder` is one whatever its choices are called, unlike a `file_format`.
+    let names_file = words(name).last().and_then(|word| place_of_word(word)) == Some(Place::File);
+    pieces(text).any(|word| is_telling(word) && is_risky(name, word) || names_file && !is_made_up(word))
 }
 
 pub const NO_SUCH_FILE: &str = "mcproof-no-such-file";

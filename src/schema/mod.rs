@@ -139,12 +139,24 @@ impl Schema {
                 return None;
             }
             if self.document.cost_of_explaining(&[node], value, 50_000 + sample::size(value)).is_none() {
+                // Only the errors would tell a refusal from a pattern that took too long to decide.
+                if self.may_backtrack() {
+                    return None;
+                }
                 let message = "the value has none of the many forms that the schema allows".to_owned();
                 return Some(Problem { pointer: String::new(), message });
             }
             let first = validator.validate(value).err().filter(error::is_conclusive);
             first.or_else(|| validator.iter_errors(value).find(error::is_conclusive)).map(|error| Problem::of(&error))
         })
+    }
+
+    /// Whether some pattern is beyond the engine that never gives up.
+    fn may_backtrack(&self) -> bool {
+        let root = &self.document.root;
+        let linear =
+            || options(self.document.draft, PatternSyntax::Ecma262).with_pattern_options(PatternOptions::regex());
+        with_room(root, COMPILING, || linear().build(root).is_err())
     }
 
     fn validating<T: Send>(&self, value: &Value, work: impl FnOnce() -> T + Send) -> T {

@@ -30,6 +30,8 @@ pub struct Want<'n> {
     /// Tells apart the items of an array that must be unique.
     pub nth: usize,
     pub depth: usize,
+    /// Something around the value names a place, so a suggested word may be part of a real one.
+    pub in_place: bool,
 }
 
 pub struct Sampler<'a> {
@@ -85,6 +87,12 @@ impl<'a> Sampler<'a> {
         self.is_careful && harmless::place(name, shape).is_some()
     }
 
+    /// `want`, for the parts of a value of this `shape` and `kind`.
+    pub fn inside<'n>(&self, shape: &Shape, kind: JsonType, want: Want<'n>) -> Want<'n> {
+        let has_parts = matches!(kind, JsonType::Object | JsonType::Array) && want.depth > 0;
+        Want { in_place: want.in_place || has_parts && self.is_place(want.name, shape), ..want }
+    }
+
     pub fn arguments(&self, want: Want) -> Option<Object> {
         self.root_shapes().iter().find_map(|shape| self.object(shape, want, &shape.suggested().collect::<Vec<_>>()))
     }
@@ -110,7 +118,7 @@ impl<'a> Sampler<'a> {
                 return None;
             }
             let full = want.full && visits == 0 && want.depth < FULL_DEPTH && self.fuel.get() > FUEL / 2;
-            let want = Want { full, ..want };
+            let want = Want { full, ..self.inside(shape, kind, want) };
             let hints: Vec<_> = shape.suggested().chain(hints.iter().copied()).take(16).collect();
             let outer = self.open.borrow().len();
             self.open.borrow_mut().extend(shape.nodes.last().map(|node| node.value));
@@ -173,7 +181,7 @@ impl<'a> Sampler<'a> {
         let place = harmless::place(want.name, shape);
         let is_usable = |hint: &Value| match hint {
             Value::String(text) => {
-                kind == JsonType::String && place.is_none() && !harmless::may_be_real(want.name, text)
+                kind == JsonType::String && place.is_none() && !want.in_place && !harmless::may_be_real(want.name, text)
             }
             Value::Number(_) => matches!(kind, JsonType::Number | JsonType::Integer),
             _ => JsonType::from(hint) == kind,

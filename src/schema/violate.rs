@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use jsonschema::JsonType;
 use serde_json::Value;
 
 use super::{
@@ -112,6 +113,7 @@ impl<'a> Plan<'a> {
     fn visit(&mut self, nodes: &[Node<'a>], good: &Value, site: &str, want: Want) {
         let shapes = self.sampler.shapes(nodes);
         let Some(shape) = shapes.iter().find(|shape| self.sampler.fits(shape, good)) else { return };
+        let want = self.sampler.inside(shape, JsonType::from(good), want);
         for (index, attempt) in attempts(&self.sampler, &shapes, shape, good, want).into_iter().enumerate() {
             let pointer = attempt.member.as_ref().map_or(site.to_owned(), |member| pointer_to(site, member));
             // A number has two near misses.

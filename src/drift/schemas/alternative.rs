@@ -2,7 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     rc::Rc,
 };
 
@@ -193,10 +193,10 @@ impl<'a> Features<'a> {
     fn likeness(&self, graph: &Graph, other: &Self) -> Option<impl Ord + use<>> {
         let (this, that) = (self.alternative, other.alternative);
         let listed = this.listed().zip(that.listed());
-        let work = 1 + self.names.len() + listed.map_or(0, |(these, those)| these.len() * those.len() / 16);
+        let work = 1 + self.names.len() + listed.map_or(0, |(these, those)| these.len() + those.len());
         let clash = !graph.spend(work)
             || !KINDS.iter().any(|kind| this.may_be(kind) && that.may_be(kind))
-            || listed.is_some_and(|(these, those)| !these.iter().any(|value| those.contains(value)))
+            || listed.is_some_and(|(these, those)| share_none(these, those))
             || self.tags.iter().any(|(name, tag)| other.tags.get(name).is_some_and(|other| other != tag));
         let shared = self.names.intersection(&other.names).count();
         if clash || shared == 0 && !self.names.is_empty() && !other.names.is_empty() {
@@ -215,6 +215,11 @@ impl<'a> Features<'a> {
             notes.count(),
         ))
     }
+}
+
+fn share_none(these: &[Value], those: &[Value]) -> bool {
+    let those: HashSet<_> = those.iter().collect();
+    !these.iter().any(|value| those.contains(value))
 }
 
 /// Whether type or tag plainly keeps each value to one of `branches`, so that `oneOf` means `anyOf`.

@@ -329,3 +329,32 @@ fn unions_that_multiply_are_left_undecided() {
     };
     assert_eq!(briefly(&schema_diff("inputSchema", &schema(9), &schema(5))), ["review schema-undecided"]);
 }
+
+#[test]
+fn one_value_is_found_in_a_long_enum() {
+    let kinds: [fn(usize) -> Value; 2] = [|index| json!(2 * index), |index| json!(format!("v{index}"))];
+    for value in kinds {
+        let [long, short] = [20_000, 19_999].map(|length| json!({"enum": Value::from_iter((0..length).map(value))}));
+        let wraps: [fn(&Value) -> Value; 2] = [Value::clone, |listed| json!({"anyOf": [listed, {"type": "null"}]})];
+        for wrap in wraps {
+            let [long, short] = [&long, &short].map(|it| json!({"type": "object", "properties": {"x": wrap(it)}}));
+            let changes = schema_diff("inputSchema", &long, &short);
+            assert_eq!(briefly(&changes), ["breaking input-narrowed x"]);
+            assert_eq!(changes[0].witness, Some(json!({"x": value(19_999)})));
+            assert_eq!(briefly(&schema_diff("inputSchema", &short, &long)), ["compatible input-widened x"]);
+        }
+    }
+}
+
+#[test]
+fn a_long_enum_is_compared_with_what_stands_beside_it() {
+    let holding = |x: Value| json!({"type": "object", "properties": {"x": x}});
+    let diff = |old, new| briefly(&schema_diff("inputSchema", &holding(old), &holding(new)));
+    let [hundred, fewer] = [100, 99].map(|length| Value::from_iter(0..length));
+    assert!(diff(json!({"enum": hundred, "maximum": 50}), json!({"enum": fewer, "maximum": 50})).is_empty());
+    assert!(diff(json!({"enum": hundred}), json!({"enum": Value::from_iter((0..100).map(f64::from))})).is_empty());
+    assert!(diff(json!({"enum": hundred}), json!({"enum": hundred, "maximum": 99})).is_empty());
+    assert_eq!(diff(json!({"enum": hundred}), json!({"enum": hundred, "maximum": 98})), ["breaking input-narrowed x"]);
+    let typed = json!({"type": "integer", "enum": hundred});
+    assert_eq!(diff(json!({"type": "integer"}), typed), ["breaking input-narrowed x"]);
+}

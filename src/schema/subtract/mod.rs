@@ -1,6 +1,7 @@
 //! The values that one schema accepts and another refuses.
 
 mod leads;
+mod listed;
 mod read;
 mod term;
 
@@ -59,7 +60,7 @@ impl Default for Graph {
 pub enum Difference {
     /// Proved: there is no such value.
     Empty,
-    /// Proved: there is one. The schema, where one can be written, describes them all.
+    /// Proved: there is one. The schema, where one can be written, describes all or some of them.
     Inhabited(Option<Value>),
     Unknown(Option<Value>),
     /// An operand is no valid schema.
@@ -167,6 +168,8 @@ impl Graph {
     pub fn subtract(&self, from: &Term, minus: &Term) -> Difference {
         if self.same(from, minus) {
             return Difference::Empty;
+        } else if let Some(difference) = self.subtract_listed(from, minus) {
+            return difference;
         }
         let (Some(from), Some(minus)) = (self.standalone(from), self.standalone(minus)) else {
             return Difference::Unknown(None);

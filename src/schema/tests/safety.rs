@@ -83,6 +83,64 @@ fn a_pattern_that_takes_too_long_proves_nothing() {
 }
 
 #[test]
+fn nor_does_it_under_any_other_keyword() {
+    let (pattern, long) = (r"^(a*)*\1b$", "a".repeat(200));
+    let (slow, member) = (json!({"pattern": pattern}), json!({&long: 1}));
+    let cases = [
+        (json!({"contains": slow}), json!([long])),
+        (json!({"contains": slow, "minContains": 0, "maxContains": 0}), json!([long])),
+        (json!({"if": slow, "else": false}), json!(long)),
+        (json!({"if": slow, "then": false}), json!(long)),
+        (json!({"not": slow}), json!(long)),
+        (json!({"oneOf": [slow, {"type": "string"}]}), json!(long)),
+        (json!({"patternProperties": {pattern: {}}, "additionalProperties": false}), member.clone()),
+        (json!({"patternProperties": {pattern: {}}, "unevaluatedProperties": false}), member.clone()),
+        (json!({"patternProperties": {pattern: false}}), member.clone()),
+        (json!({"propertyNames": slow}), member),
+    ];
+    for (parameter, value) in cases {
+        let (schema, call) = (with_parameter(parameter.clone()), json!({"p": value}));
+        assert!(!schema.accepts(&call) && schema.problem(&call).is_none(), "{parameter}");
+        // Unions that are too many to explain take another way to the verdict.
+        let mut fanned = chain(15, |next| json!({"anyOf": [next, next, next, next]}));
+        fanned["$defs"]["d15"] = parameter.clone();
+        assert_eq!(Schema::compile(&fanned).unwrap().problem(&call), None, "{parameter}");
+    }
+    let either_way =
+        with_parameter(json!({"if": slow, "then": {"maxLength": 9}, "else": {"maxLength": 9}, "minLength": 999}));
+    assert!(either_way.problem(&json!({"p": long})).is_some());
+}
+
+#[test]
+fn a_bare_word_is_not_sent_for_a_place() {
+    let text = json!({"type": "string", "default": "notes"});
+    let cases = [
+        ("folder", text.clone()),
+        ("vault", text.clone()),
+        ("projectRoot", text.clone()),
+        ("database", text.clone()),
+        ("folder", json!({"enum": ["notes"]})),
+        ("where", json!({"type": "string", "examples": ["notes"], "description": "Where the pages are saved."})),
+        (
+            "where",
+            json!({"type": "array", "items": {"type": "string"}, "default": ["notes"], "description": "Folders."}),
+        ),
+        ("where", json!({"type": "array", "items": text, "description": "The folders to search."})),
+        ("file", json!({"type": "object", "properties": {"name": text}, "required": ["name"]})),
+    ];
+    for (name, parameter) in cases {
+        for required in [json!([]), json!([name])] {
+            let schema = json!({"type": "object", "properties": {name: parameter}, "required": required});
+            let calls = all_calls(&Schema::compile(&schema).unwrap());
+            assert!(calls.iter().all(|call| !call.to_string().contains("notes")), "{schema}: {calls:?}");
+        }
+    }
+    assert_eq!(with_parameter(text).minimal(), Some(json!({"p": "notes"})));
+    let formats = json!({"properties": {"file_format": {"enum": ["notes"]}}, "required": ["file_format"]});
+    assert_eq!(Schema::compile(&formats).unwrap().minimal(), Some(json!({"file_format": "notes"})));
+}
+
+#[test]
 fn huge_bounds_are_given_up_on() {
     let nested = (0..6).fold(json!({}), |items, _| json!({"type": "array", "minItems": 1000, "items": items}));
     for parameter in [
