@@ -29,13 +29,15 @@ pub fn text_of(source: impl Read) -> io::Result<String> {
     }
 }
 
-/// Writes to the first of `names` that is free.
-pub fn write_new(folder: &Path, names: impl Iterator<Item = String>, bytes: &[u8]) -> io::Result<std::path::PathBuf> {
+/// Writes a whole file under the first of `names` that is free.
+pub fn write_new(folder: &Path, names: impl Iterator<Item = String>, content: &[u8]) -> io::Result<PathBuf> {
     fs::create_dir_all(folder)?;
+    let _writing = hold_writes();
+    let mut draft = filled(draft_in(folder)?, content)?;
     for path in names.map(|name| folder.join(name)) {
-        match fs::File::create_new(&path) {
-            Err(taken) if taken.kind() == io::ErrorKind::AlreadyExists => {}
-            created => return created?.write_all(bytes).map(|()| path),
+        match draft.persist_noclobber(&path) {
+            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => draft = taken.file,
+            persisted => return Ok(persisted.map(|_| path)?),
         }
     }
     Err(io::ErrorKind::AlreadyExists.into())
@@ -51,11 +53,12 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     let (folder, path) = place_of(path)?;
     fs::create_dir_all(&folder)?;
     let _writing = hold_writes();
-    let draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    let draft = draft_in(&folder)?;
     if let Some(existing) = existing {
         draft.as_file().set_permissions(existing.permissions())?;
     }
-    publish(draft, content, &path)
+    filled(draft, content)?.persist(path)?;
+    Ok(())
 }
 
 /// Like `replace`, for secrets: at no moment may another user read the file, or enter a folder made for it.
@@ -63,7 +66,8 @@ pub fn replace_private(path: &Path, content: &[u8]) -> io::Result<()> {
     let (folder, path) = place_of(path)?;
     platform::create_private_folder(&folder)?;
     let _writing = hold_writes();
-    publish(NamedTempFile::new_in(folder)?, content, &path)
+    filled(NamedTempFile::new_in(folder)?, content)?.persist(path)?;
+    Ok(())
 }
 
 /// Waits for a replacement that is under way and holds up the next, so that an exit leaves no draft behind.
@@ -78,9 +82,12 @@ fn place_of(path: &Path) -> io::Result<(PathBuf, PathBuf)> {
     Ok((path.parent().unwrap_or(&path).to_owned(), path))
 }
 
-fn publish(mut draft: NamedTempFile, content: &[u8], path: &Path) -> io::Result<()> {
+/// It gets the rights of any new file, and is removed on drop.
+fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))
+}
+
+fn filled(mut draft: NamedTempFile, content: &[u8]) -> io::Result<NamedTempFile> {
     draft.as_file_mut().write_all(content)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    Ok(())
+    draft.as_file().sync_all().map(|()| draft)
 }

@@ -19,7 +19,7 @@ pub fn invisible_characters(text: &str) -> impl Iterator<Item = (usize, char)> {
 /// `text` on one line, with each invisible character written as an escape such as `\u{200b}`.
 pub fn visible(text: &str) -> String {
     let masked = secrets::mask(text);
-    if masked.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+    if is_plain(&masked) {
         return masked.into_owned();
     }
     INVISIBLE.replace_all(&masked, |found: &Captures| found[0].escape_default().to_string()).into_owned()
@@ -29,15 +29,24 @@ pub fn visible(text: &str) -> String {
 ///
 /// CI runners take a line that begins with `::` or holds `##[` for a command, so those marks are escaped.
 pub fn indented(text: &str, indent: &str) -> String {
-    let line = |line: &str| {
-        let shown = line.split('\t').map(visible).collect::<Vec<_>>().join("\t");
-        format!("{indent}{}\n", without_commands(&shown))
-    };
-    secrets::mask(text).lines().map(line).collect()
+    let mut out = String::with_capacity(text.len());
+    for line in secrets::mask(text).lines() {
+        let shown =
+            if is_plain(line) { line.into() } else { line.split('\t').map(visible).collect::<Vec<_>>().join("\t") };
+        out.extend([indent, &without_commands(&shown), "\n"]);
+    }
+    out
+}
+
+fn is_plain(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
 /// One finished line of output, with the marks that CI runners act on escaped.
 pub fn without_commands(line: &str) -> String {
+    if !line.contains("##") && line.matches(':').nth(1).is_none() {
+        return line.to_owned();
+    }
     let line = line.replace("##[", "#\\#[").replace("##vso[", "#\\#vso[");
     // A pipe gets the line without its colours.
     let plain = anstream::adapter::strip_str(&line).to_string();
@@ -90,8 +99,12 @@ pub fn shell_word(word: &str) -> String {
 
 /// The same JSON value, spelled with escapes for invisible characters and for the marks that CI runners act on.
 pub fn inert_json(json: &str) -> String {
-    let json = json.replace("##[", r"#\u0023[").replace("##vso[", r"#\u0023vso[");
-    if json.bytes().all(|byte| byte < 0x7f) {
+    let json = if json.contains("##") {
+        json.replace("##[", r"#\u0023[").replace("##vso[", r"#\u0023vso[")
+    } else {
+        json.to_owned()
+    };
+    if json.is_ascii() && !json.contains('\x7f') {
         return json;
     }
     let escape = |found: &Captures| match &found[0] {

@@ -4,7 +4,10 @@ use std::{
     cell::Cell,
     collections::HashSet,
     path::PathBuf,
-    sync::{Arc, Mutex, OnceLock},
+    sync::{
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicUsize, Ordering},
+    },
     time::Duration,
 };
 
@@ -21,6 +24,7 @@ use crate::{
 };
 
 const STRAY_LINES_SHOWN: usize = 20;
+const NOTICES_SHOWN: usize = 10_000;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -170,7 +174,7 @@ pub fn no_target(advice: &str) -> Error {
 
 /// Shows stray output, progress and log messages as they come.
 fn asides() -> Observer {
-    let strays = Mutex::new(HashSet::new());
+    let (strays, notices) = (Mutex::new(HashSet::new()), AtomicUsize::new(0));
     Arc::new(move |sighting| {
         let (frame, params) = (sighting.frame, sighting.frame.params());
         let words = |value: &serde_json::Value| value.as_str().map_or_else(|| excerpt(value), excerpt);
@@ -179,6 +183,7 @@ fn asides() -> Observer {
             _ if frame.carrier.is_none() && !frame.is_protocol() => {
                 show_stray(&mut strays.lock().expect("no holder panics"), &frame.text())
             }
+            Some("notifications/progress" | "notifications/message") if is_past_last_notice(&notices) => {}
             Some("notifications/progress") => {
                 let total = params.get("total").map(|total| format!(" of {}", words(total))).unwrap_or_default();
                 let message = params.get("message").map(|message| format!(": {}", words(message))).unwrap_or_default();
@@ -190,6 +195,14 @@ fn asides() -> Observer {
             _ => {}
         }
     })
+}
+
+fn is_past_last_notice(count: &AtomicUsize) -> bool {
+    let before = count.fetch_add(1, Ordering::Relaxed);
+    if before == NOTICES_SHOWN {
+        warn(format_args!("progress and log messages past the first {NOTICES_SHOWN} are shown only by --trace"));
+    }
+    before >= NOTICES_SHOWN
 }
 
 /// Each line is shown once, although a server that is started again prints its banner again.

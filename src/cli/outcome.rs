@@ -4,6 +4,7 @@ use std::{
     fmt::Display,
     io::{ErrorKind, Write},
     path::Path,
+    sync::atomic::{AtomicBool, Ordering},
 };
 
 use serde::Serialize;
@@ -97,22 +98,41 @@ pub fn complain(line: impl Display) {
     note(format_args!("{BAD}error:{BAD:#} {line}"));
 }
 
-/// A reader that has seen enough, such as `head`, is no error.
-fn write_to(mut stdout: impl Write, text: &str) -> Result<(), Error> {
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(why) if why.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::CouldNotRun(format!("cannot write the output: {why}")))
+/// Writes `text` as `escape` spells it, some lines at a time, so that a large result is not copied whole.
+fn write_to(mut stdout: impl Write, mut text: &str, escape: fn(&str) -> String) -> Result<(), Error> {
+    const BATCH: usize = 64 << 10;
+    let mut write = || {
+        while !text.is_empty() {
+            let least = text.floor_char_boundary(BATCH);
+            let (lines, rest) = text.split_at(text[least..].find('\n').map_or(text.len(), |end| least + end + 1));
+            stdout.write_all(escape(lines).as_bytes())?;
+            text = rest;
         }
-        _ => Ok(()),
+        stdout.flush()
+    };
+    match write() {
+        // A reader that has seen enough, such as `head`, is no error.
+        Err(why) if why.kind() == ErrorKind::BrokenPipe => READER_LEFT.store(true, Ordering::Relaxed),
+        written => written.map_err(|why| Error::CouldNotRun(format!("cannot write the output: {why}")))?,
     }
+    Ok(())
+}
+
+static READER_LEFT: AtomicBool = AtomicBool::new(false);
+
+/// Whether printing has found stdout closed.
+pub fn has_reader_left() -> bool {
+    READER_LEFT.load(Ordering::Relaxed)
 }
 
 /// Writes text for people to stdout, in colour only on a terminal.
 pub fn print(text: &str) -> Result<(), Error> {
-    write_to(anstream::stdout().lock(), &defused(text))
+    write_to(anstream::stdout().lock(), text, defused)
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<(), Error> {
-    let json = serde_json::to_string_pretty(value).expect("reports have string keys");
-    write_to(std::io::stdout().lock(), &(text::inert_json(&secrets::mask_json_text(&json)) + "\n"))
+    let mut json = serde_json::to_string_pretty(value).expect("reports have string keys");
+    json.reserve_exact(1);
+    json.push('\n');
+    write_to(std::io::stdout().lock(), &json, |lines| text::inert_json(&secrets::mask_json_text(lines)))
 }

@@ -5,13 +5,13 @@ use std::{cell::RefCell, path::PathBuf, time::Duration};
 use bytes::Bytes;
 use futures_util::future::{join, join_all};
 use indexmap::IndexMap;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SetOnce};
 
 use super::{
     common::{Common, Format},
     diff::{Ignore, comparing_options},
     fleet::{self, Fleet},
-    outcome::{Error, Outcome, complain, note, print, warn},
+    outcome::{Error, Outcome, complain, has_reader_left, note, print, warn},
 };
 use crate::{
     config::{Target, parse_timeout},
@@ -55,6 +55,8 @@ pub struct Args {
 struct Alarm {
     format: Format,
     outboxes: Vec<Outbox>,
+    /// Set once alerts have nowhere to go, with the outcome of printing the last.
+    unheard: SetOnce<Result<(), Error>>,
     /// Each server's verdict and its detail, from the first look at it.
     board: RefCell<IndexMap<String, Option<(Verdict, String)>>>,
 }
@@ -73,7 +75,7 @@ impl Alarm {
     }
 }
 
-/// A watch ends only when it is interrupted.
+/// A watch usually ends by being interrupted.
 impl Drop for Alarm {
     fn drop(&mut self) {
         self.show_table();
@@ -87,6 +89,9 @@ impl Listener for Alarm {
             Format::Json => print(&line),
             Format::Human => print(&changes::alert(alert)),
         };
+        if self.outboxes.is_empty() && (printed.is_err() || has_reader_left()) {
+            return drop(self.unheard.set(printed));
+        }
         printed.unwrap_or_else(warn);
         let line = Bytes::from(line);
         self.outboxes.iter().for_each(|outbox| outbox.post(line.clone(), self));
@@ -135,7 +140,7 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
     args.common.refuse_every_revision()?;
     args.ignore.patterns(None)?;
     let fleet = Fleet::new(&args.fleet, &args.common, &args.targets)?;
-    let alarm = Alarm { format: args.common.format, outboxes, board: RefCell::default() };
+    let alarm = Alarm { format: args.common.format, outboxes, unheard: SetOnce::new(), board: RefCell::default() };
 
     let mut watches = Vec::new();
     for member in &fleet.members {
@@ -158,6 +163,8 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
         args.fleet.wait_for(target, &watch.options).await;
         watch.run(&alarm, &slots).await
     }));
-    join(watching, join_all(alarm.outboxes.iter().map(|outbox| outbox.run(&alarm)))).await;
-    Ok(Outcome::Done)
+    tokio::select! {
+        _ = join(watching, join_all(alarm.outboxes.iter().map(|outbox| outbox.run(&alarm)))) => Ok(Outcome::Done),
+        printed = alarm.unheard.wait() => printed.clone().map(|()| Outcome::Done),
+    }
 }

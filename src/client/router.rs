@@ -19,6 +19,8 @@ use crate::{
 const OPEN_REQUESTS_KEPT: usize = 256;
 /// Requests from the server that wait for their reply. A flood beyond this goes unanswered.
 const QUESTIONS_KEPT: usize = 256;
+/// Reports of progress that get no further may be a heartbeat. More than this in a row are a flood.
+const MOST_IDLE_REPORTS: usize = 1000;
 
 pub type Reply = Result<Arc<Frame>, Failure>;
 
@@ -28,6 +30,18 @@ struct Waiter {
     /// When it was sent, or the server last answered a request ahead of it.
     turn_at: Instant,
     progress_at: Instant,
+    /// The greatest `progress` so far, and the reports since then.
+    furthest: (f64, usize),
+}
+
+impl Waiter {
+    fn note_progress(&mut self, progress: Option<f64>) {
+        let (most, idle) = self.furthest;
+        self.furthest = progress.filter(|progress| *progress > most).map_or((most, idle + 1), |further| (further, 0));
+        if self.furthest.1 <= MOST_IDLE_REPORTS {
+            self.progress_at = Instant::now();
+        }
+    }
 }
 
 #[derive(Default)]
@@ -131,7 +145,13 @@ impl Router {
             state.waiters.remove(oldest);
         }
         if sent.is_request() || sent.http.is_some() || sent.intent == Intent::Faulty {
-            state.waiters.push_back(Waiter { sent: sent.clone(), reply, turn_at: sent.at, progress_at: sent.at });
+            state.waiters.push_back(Waiter {
+                sent: sent.clone(),
+                reply,
+                turn_at: sent.at,
+                progress_at: sent.at,
+                furthest: (0.0, 0),
+            });
         }
         receiver
     }
@@ -154,7 +174,11 @@ impl Router {
         } else if method == "notifications/progress" {
             let token = &message["params"][meta::PROGRESS_TOKEN];
             let asked = |waiter: &&mut Waiter| same_id(&waiter.sent.params()["_meta"][meta::PROGRESS_TOKEN], token);
-            state.waiters.iter_mut().filter(asked).for_each(|waiter| waiter.progress_at = Instant::now());
+            state
+                .waiters
+                .iter_mut()
+                .filter(asked)
+                .for_each(|waiter| waiter.note_progress(message["params"]["progress"].as_f64()));
         }
     }
 }

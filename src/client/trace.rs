@@ -56,16 +56,26 @@ fn entry(server: &str, &Sighting { connection, revision, frame }: &Sighting) -> 
         entry["http"] = json!({"status": head.status.as_u16(), "contentType": head.media_type()});
     }
     let text = frame.text();
-    match &frame.json {
-        Some(message) => entry["message"] = message.clone(),
-        None => entry["text"] = text.as_ref().into(),
-    }
-    secrets::mask_json(&mut entry);
-    let has_no_secret = frame.json.as_ref() == Some(&entry["message"]) && secrets::mask(&text) == text;
-    if !has_no_secret {
+    if frame.json.as_ref().is_none_or(holds_secret) || secrets::mask(&text) != text {
+        match &frame.json {
+            Some(message) => entry["message"] = message.clone(),
+            None => entry["text"] = text.as_ref().into(),
+        }
+        secrets::mask_json(&mut entry);
         return entry.to_string();
     }
     // Its own spelling keeps long numbers and repeated members. In JSON a line end can only be white space.
+    secrets::mask_json(&mut entry);
     entry["message"] = Value::Null;
     format!("{}{}}}", entry.to_string().trim_end_matches("null}"), text.replace(['\r', '\n'], " "))
+}
+
+fn holds_secret(value: &Value) -> bool {
+    let is_masked = |text: &String| secrets::mask(text) != *text;
+    match value {
+        Value::String(text) => is_masked(text),
+        Value::Array(items) => items.iter().any(holds_secret),
+        Value::Object(members) => members.iter().any(|(name, member)| is_masked(name) || holds_secret(member)),
+        _ => false,
+    }
 }

@@ -22,6 +22,8 @@ use crate::text::clipped;
 pub const MESSAGE_LIMIT: usize = 64 << 20;
 /// What a frame takes besides its bytes and its value.
 const OVERHEAD: usize = 512;
+/// What a response keeps alive: its request, and the HTTP headers of both.
+const EXCHANGE_OVERHEAD: usize = 6 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -178,6 +180,9 @@ impl Frame {
             }
             Err(_) => None,
         };
+        if json.as_ref().is_some_and(Self::responds) {
+            memory.resize(memory.bytes() + EXCHANGE_OVERHEAD)?;
+        }
         Ok(Self { memory, ..Self::new(Direction::Received, bytes.into(), json) })
     }
 

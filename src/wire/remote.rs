@@ -55,7 +55,7 @@ impl Remote {
             let request = request.headers(self.user_headers.clone()).headers(headers);
             let request = if http.method == Method::POST { request.body(body.clone()) } else { request };
             let response = request.send().await.map_err(|error| self.failure(error))?;
-            let head = Head { status: response.status(), headers: response.headers().clone() };
+            let head = Head { status: response.status(), headers: detached(response.headers()) };
             let is_challenge = matches!(head.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
             if let Some(bearer) = bearer.filter(|_| is_challenge && http.heeds_challenge) {
                 let improved = match challenges {
@@ -89,4 +89,9 @@ impl Remote {
     pub(super) fn failure(&self, error: reqwest::Error) -> Failure {
         Failure::of_request(&self.url, error)
     }
+}
+
+/// A plain clone would keep the connection's whole read buffer alive.
+fn detached(headers: &HeaderMap) -> HeaderMap {
+    headers.iter().filter_map(|(name, value)| Some((name.clone(), value.as_bytes().try_into().ok()?))).collect()
 }

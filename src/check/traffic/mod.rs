@@ -159,6 +159,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     let sessions = run.line.sessions();
     let connections: Vec<Arc<Connection>> =
         sessions.iter().map(|session| session.connection.clone()).chain(run.asides.take()).collect();
+    let mut left_out = 0;
     for connection in &connections {
         let transcript = connection.transcript();
         let have_ended = || {
@@ -170,16 +171,15 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
         };
         let _ = tokio::time::timeout(STREAM_END_PATIENCE, connection.until(|| have_ended().then_some(()))).await;
         let transcript = connection.transcript();
-        if transcript.left_out > 0 {
-            let note = format!(
-                "The server sent more than the transcript holds, so {} went unjudged.",
-                counted(transcript.left_out, "message")
-            );
-            run.coverage.borrow_mut().notes.push(note);
-        }
+        left_out += transcript.left_out;
         let revision = connection.revision().unwrap_or(run.revision);
         let (hello, client_capabilities) = (&sessions[0].hello, &connection.options.capabilities);
         Traffic { frames: &transcript.frames, revision, hello, client_capabilities, is_dual_era: run.is_dual_era() }
             .judge(verdicts);
+    }
+    if left_out > 0 {
+        let messages = counted(left_out, "message");
+        let note = format!("The server sent more than a transcript holds, so {messages} went unjudged.");
+        run.coverage.borrow_mut().notes.push(note);
     }
 }
