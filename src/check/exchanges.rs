@@ -72,7 +72,10 @@ pub fn compare(run: &Run, verdicts: &mut Verdicts, record: &Record, step: &Step,
     let of_right_kind = outcomes.iter().filter(|(_, outcome)| outcome.fits_kind(exchange));
     let mismatches: Vec<_> = of_right_kind.map(|(index, outcome)| Some((index, outcome.mismatch(&body)?))).collect();
     let is_right = match outcomes.is_empty() {
-        true => !exchange.is_fatal() && (step.is_faulty() || exchange.reply.is_ok()),
+        true => {
+            !exchange.is_fatal()
+                && (step.is_faulty() || exchange.reply.is_ok() || step.is_bodiless() && exchange.status().is_some())
+        }
         false => mismatches.iter().any(Option::is_none),
     };
     verdicts.expect_or(&record.id, exchange, is_right, || {

@@ -116,7 +116,7 @@ impl<'a> Line<'a> {
         exchange
     }
 
-    async fn relaunch(&self) {
+    pub async fn relaunch(&self) {
         if self.sessions.borrow().len() > MOST_RELAUNCHES {
             return self.give_up("the server keeps crashing".into());
         }

@@ -44,7 +44,7 @@ pub struct Step {
     /// Null takes a header out.
     pub headers: IndexMap<String, Option<String>>,
     /// The server may answer without an id, or over stdio not at all.
-    malformed: bool,
+    pub malformed: bool,
     /// Any one will do. With none, a call, read or prompt has to succeed. On anything else the server only has to
     /// survive and, if the request is valid, to answer.
     #[serde(deserialize_with = "one_or_several")]
@@ -76,6 +76,14 @@ impl Step {
 
     pub fn needs_http(&self) -> bool {
         self.http.is_some() || !self.headers.is_empty()
+    }
+
+    pub fn is_bodiless(&self) -> bool {
+        self.http.is_some()
+    }
+
+    pub fn ends_session(&self) -> bool {
+        self.http == Some(Bodiless::Delete)
     }
 
     pub fn opens_stream(&self) -> bool {

@@ -16,7 +16,6 @@ use crate::text::clipped;
 
 /// Code scanning shows no more than this many results of a run.
 const MOST_RESULTS: usize = 5000;
-const LONGEST_MESSAGE: usize = 3000;
 /// Its limit on a rule's description is 1000 characters.
 const LONGEST_DESCRIPTION: usize = 999;
 /// A result without a location is not shown, so one that has none is put where its server would be named.
@@ -24,10 +23,27 @@ const NOWHERE: &str = "mcproof.toml";
 const NOT_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// In a message, `[text](target)` is a link and `{0}` a placeholder.
-fn message(text: &str) -> Value {
+fn escaped(text: &str) -> String {
     static BRACKET: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\\*)([\[\]])").expect("the pattern is valid"));
-    let text = clipped(text, LONGEST_MESSAGE);
-    json!({"text": BRACKET.replace_all(&text, r"${1}${1}\${2}").replace('{', "{{").replace('}', "}}")})
+    BRACKET.replace_all(text, r"${1}${1}\${2}").replace('{', "{{").replace('}', "}}")
+}
+
+/// Not every reader undoes the escapes, so a command that would need one is left to the properties.
+fn message(server: &Server, item: &Item) -> String {
+    let concerned = if item.verdict == Verdict::Stale { Some(item.title()) } else { item.subject.clone() };
+    let subject = concerned.map(|subject| format!(", {subject}")).unwrap_or_default();
+    let known = (item.verdict == Verdict::Known).then(|| format!("Known: {}", reason(item)));
+    let is_intact = !item.reproduce.is_empty() && escaped(&item.reproduce) == item.reproduce;
+    let lines = [
+        Some(format!("{}{subject}: {}", server.name, item.message)),
+        known,
+        is_intact.then(|| format!("Rerun: {}", item.reproduce)),
+    ];
+    escaped(&lines.into_iter().flatten().collect::<Vec<_>>().join("\n"))
+}
+
+fn reason(item: &Item) -> &str {
+    item.reason.as_deref().unwrap_or("it is in the baseline.")
 }
 
 fn level(item: &Item) -> &'static str {
@@ -75,13 +91,11 @@ pub fn render(digest: &Digest) -> Value {
         let (file, line) = repository.place(server, item).or_else(places::workflow).unwrap_or((NOWHERE.into(), 1));
         let identity = identity(server, item);
         let count = seen.entry(identity.clone()).and_modify(|count| *count += 1).or_insert(1);
-        let concerned = if item.verdict == Verdict::Stale { Some(item.title()) } else { item.subject.clone() };
-        let subject = concerned.map(|subject| format!(", {subject}")).unwrap_or_default();
         let mut result = json!({
             "ruleId": rule_id(item),
             "ruleIndex": index,
             "level": level(item),
-            "message": message(&format!("{}{subject}: {}", server.name, item.details())),
+            "message": {"text": message(server, item)},
             "locations": [{"physicalLocation": {
                 "artifactLocation": {"uri": utf8_percent_encode(&file, NOT_IN_PATHS).to_string()},
                 "region": {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 1},
@@ -93,17 +107,17 @@ pub fn render(digest: &Digest) -> Value {
                 "subject": item.subject,
                 "status": item.verdict.name(),
                 "revisions": item.revisions,
+                "evidence": item.evidence,
                 "reproduce": item.reproduce,
             },
         });
         if item.verdict == Verdict::Known {
-            let justification = item.reason.as_deref().unwrap_or("It is in the baseline.");
-            result["suppressions"] = json!([{"kind": "external", "justification": justification}]);
+            result["suppressions"] = json!([{"kind": "external", "justification": reason(item)}]);
         }
         results.push(result);
     }
     let errors = findings.iter().filter(|(_, item)| item.verdict == Verdict::Error);
-    let notice = |level, text: String| json!({"level": level, "message": message(&text)});
+    let notice = |level, text: String| json!({"level": level, "message": {"text": escaped(&text)}});
     let mut notices: Vec<_> =
         errors.map(|(server, item)| notice("error", format!("{}: {}", server.name, item.message))).collect();
     let is_whole = notices.is_empty();

@@ -73,6 +73,9 @@ impl Agenda {
                     Some(earlier) => Err(Stop::Skipped(format!("it depends on {earlier}, which did not pass"))),
                     None => self.check(run, record).await,
                 };
+                if record.exchanges.iter().any(Step::ends_session) && run.unmet("session").is_none() {
+                    run.line.relaunch().await;
+                }
                 self.unproven.borrow_mut().extend(ran.is_err().then_some(record.id.as_str()));
                 match ran {
                     Ok(()) => verdicts.pass(&record.id),
@@ -100,9 +103,11 @@ impl Agenda {
         let mut captured = Captured::default();
         for (index, written) in steps {
             let at = pointer_to("/exchanges", index);
-            let step = captured
+            let mut step = captured
                 .filled(written)
                 .map_err(|name| Stop::Skipped(format!("no step for {} captures `{name}`", run.revision)))?;
+            // Otherwise the built-in checks would hold the server to answering it as a valid request.
+            step.malformed |= !step.is_bodiless() && !step.outgoing(run).is_request();
             let exchange = send(run, &step).await;
             let tool = written.call.as_deref().filter(|_| exchange.reply.is_ok());
             self.called.borrow_mut().extend(tool.zip(Some(run.revision)));

@@ -75,7 +75,8 @@ pub fn suite(source: &Source, variable: fn(&str) -> Option<String>) -> Result<Su
     }
     // The version comes first, since a later one may have keys that this one lacks.
     if parse::<serde_json::Value>(source)?.get("format").is_some_and(|format| *format != FORMAT) {
-        return Err(at("/format", &format!("this mcproof reads only format {FORMAT}")));
+        return Err(at("/format", &format!("this mcproof reads only format {FORMAT}"))
+            .hint(format_args!("write `format: {FORMAT}`, or upgrade mcproof")));
     }
     let mut suite: Suite = parse(source)?;
     if suite.checks.is_empty() {

@@ -90,3 +90,22 @@ fn captured_text_cannot_reshape_a_raw_frame_nor_become_a_placeholder() {
     let sent = messages.iter().find(|message| message["id"] == "raw").unwrap();
     assert_eq!((code, &sent["method"], &sent["params"]), (0, &json!("ping"), &json!({"said": said})));
 }
+
+#[test]
+fn a_step_that_ends_the_session_or_is_no_request_misleads_no_other_check() {
+    let suite = "checks:
+  - id: t/ends
+    exchanges:
+      - { http: DELETE }
+      - { call: list_harbours, expect: { status: 404 } }
+  - { id: t/goes-on, exchanges: [{ call: list_harbours }] }
+";
+    let (code, results, _) = run(suite, json!({"revisions": ["2025-11-25"]}), &["--http"], &["--fail-on", "should"]);
+    assert_eq!((code, statuses(&results)), (0, vec!["pass"; 2]));
+
+    let suite = "checks: [{ id: t/odd, exchanges: [{ send: { method: odd, id: [1] }, expect: { answer: silence } }] }]";
+    let script =
+        json!({"revisions": ["2025-11-25"], "bends": [{"when": {"message/method": "odd"}, "set": {"reply": null}}]});
+    let (code, results, _) = run(suite, script, &[], &["--only", "t/*,jsonrpc/request-answered"]);
+    assert_eq!((code, statuses(&results)), (0, vec!["pass"]));
+}
