@@ -116,7 +116,7 @@ impl<'a> Line<'a> {
         exchange
     }
 
-    pub async fn relaunch(&self) {
+    async fn relaunch(&self) {
         if self.sessions.borrow().len() > MOST_RELAUNCHES {
             return self.give_up("the server keeps crashing".into());
         }

@@ -82,10 +82,6 @@ impl Step {
         self.http.is_some()
     }
 
-    pub fn ends_session(&self) -> bool {
-        self.http == Some(Bodiless::Delete)
-    }
-
     pub fn opens_stream(&self) -> bool {
         self.http == Some(Bodiless::Get)
     }

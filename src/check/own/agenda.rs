@@ -73,9 +73,6 @@ impl Agenda {
                     Some(earlier) => Err(Stop::Skipped(format!("it depends on {earlier}, which did not pass"))),
                     None => self.check(run, record).await,
                 };
-                if record.exchanges.iter().any(Step::ends_session) && run.unmet("session").is_none() {
-                    run.line.relaunch().await;
-                }
                 self.unproven.borrow_mut().extend(ran.is_err().then_some(record.id.as_str()));
                 match ran {
                     Ok(()) => verdicts.pass(&record.id),

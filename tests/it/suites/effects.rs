@@ -97,7 +97,6 @@ fn a_step_that_ends_the_session_or_is_no_request_misleads_no_other_check() {
   - id: t/ends
     exchanges:
       - { http: DELETE }
-      - { call: list_harbours, expect: { status: 404 } }
   - { id: t/goes-on, exchanges: [{ call: list_harbours }] }
 ";
     let (code, results, _) = run(suite, json!({"revisions": ["2025-11-25"]}), &["--http"], &["--fail-on", "should"]);
