@@ -107,7 +107,7 @@ pub async fn call(args: CallArgs) -> Result<Outcome, Error> {
     let pairs = arguments::pairs(words)?;
     let base = args.args.map(|source| arguments::json_from(&source, "--args")).transpose()?;
     let (session, answers) = args.output.connect(&target, &args.input).await?;
-    let definition = look_up(&session, Section::Tools, name).await;
+    let (definition, _stream) = tokio::join!(look_up(&session, Section::Tools, name), session.listen_for_questions());
     let input_schema = &definition["inputSchema"];
     suggest_parameters(input_schema, pairs.keys());
     let json = arguments::merged(base, pairs, |name, text| schema::typed(input_schema, name, text).is_string())?;

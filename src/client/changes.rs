@@ -1,10 +1,15 @@
 //! The server's own word that a list has changed, in either era.
 
+use std::time::Duration;
+
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{Outgoing, Pending, Session};
-use crate::wire::Failure;
+use crate::wire::{Failure, SESSION_HEADER};
+
+/// Some servers hold back the head of a stream until its first event.
+const OPENING_PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Changes {
     session: Session,
@@ -18,6 +23,15 @@ impl Session {
         let announced =
             ["tools", "resources", "prompts"].into_iter().filter(|list| self.declares(&format!("{list}/listChanged")));
         announced.map(|list| (format!("{list}ListChanged"), true.into())).collect()
+    }
+
+    /// Opens a legacy session's GET stream, on which a server may ask for input. Dropping the handle closes it.
+    pub async fn listen_for_questions(&self) -> Option<Pending> {
+        let is_askable = self.options.capabilities.as_object().is_some_and(|offered| !offered.is_empty());
+        self.http().filter(|link| is_askable && link.agreed().contains_key(SESSION_HEADER))?;
+        let mut stream = self.start(&Outgoing::bodiless(Method::GET));
+        let _ = tokio::time::timeout(OPENING_PATIENCE, self.opened(&mut stream)).await;
+        Some(stream)
     }
 
     /// Starts to listen for changes to any list.

@@ -10,6 +10,13 @@ const ON_LOOPBACK: &str = "--import \"data:text/javascript,import { Server } fro
     Server.prototype._listen2 = function (host, port, family, ...rest) { \
       return listen.call(this, host || '127.0.0.1', port, host === null && 4 || family, ...rest) }\"";
 
+const LEFT_OUT: [&str; 2] = [
+    // Its metadata names another issuer than the one asked for, which RFC 8414 makes a client refuse.
+    "auth/2025-03-26-oauth-metadata-backcompat",
+    // Exchanging an enterprise's identity token is not supported.
+    "auth/cross-app-access-complete-flow",
+];
+
 /// Whether the suite succeeded, and all that it printed.
 fn suite(args: &[&str]) -> (bool, String) {
     let mut command = Command::new(folder("MCP_FIELD").join("conformance"));
@@ -36,7 +43,6 @@ fn the_client_passes_the_official_scenarios() {
     let current = scenarios("2025-11-25");
     assert_eq!(current.len(), 18);
     let others = [scenarios("2025-03-26"), scenarios("draft"), scenarios("extension")].concat();
-    // Exchanging an enterprise's identity token is not supported.
-    let others = others.into_iter().filter(|name| !name.contains("cross-app-access"));
+    let others = others.into_iter().filter(|name| !LEFT_OUT.contains(&name.as_str()));
     pass_all(&current.into_iter().chain(others).collect::<Vec<_>>());
 }

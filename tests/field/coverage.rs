@@ -4,8 +4,8 @@ use std::{collections::BTreeSet, fs};
 
 use crate::{folder, mcproof};
 
-/// Tasks are an extension now. Authorization is not supported.
-const OUT_OF_SCOPE: [&str; 2] = ["tasks/", "auth/"];
+/// Tasks are an extension now.
+const OUT_OF_SCOPE: [&str; 1] = ["tasks/"];
 /// Obligations whose checks are laxer than their keyword, each for the reason that its record gives.
 const LAXER: [&str; 2] = ["mrtr/state-integrity", "subscriptions/teardown-cancelled"];
 
