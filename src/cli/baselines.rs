@@ -14,7 +14,7 @@ use crate::{
     },
     config::Target,
     files,
-    text::{counted, excerpt, visible},
+    text::{counted, visible},
 };
 
 #[derive(clap::Args)]
@@ -34,13 +34,15 @@ pub struct Args {
 pub struct Baselines<'a> {
     args: &'a Args,
     scope: Scope,
+    /// For the command that removes a stale entry.
+    options: Vec<String>,
     /// By absolute path, since several servers may share a file and spell it differently.
     open: RefCell<BTreeMap<PathBuf, Baseline>>,
 }
 
 impl<'a> Baselines<'a> {
-    pub fn new(args: &'a Args, scope: Scope) -> Result<Self, Error> {
-        let baselines = Self { args, scope, open: RefCell::default() };
+    pub fn new(args: &'a Args, scope: Scope, options: Vec<String>) -> Result<Self, Error> {
+        let baselines = Self { args, scope, options, open: RefCell::default() };
         args.baseline.clone().map(|path| baselines.read(path)).transpose()?;
         Ok(baselines)
     }
@@ -67,10 +69,11 @@ impl<'a> Baselines<'a> {
         let baseline = open.get_mut(key).expect("`open` gave the key");
         if self.args.update_baseline {
             baseline.update(target, runs, self.scope);
-        } else if target.name.is_none() && self.args.baseline.is_some() && runs.iter().any(RunReport::has_failed) {
-            warn_of_other_label(baseline, target);
         }
-        baseline.apply(target, runs, self.scope);
+        baseline.apply(target, runs, self.scope, &self.options);
+        if !self.args.update_baseline && runs.iter().any(RunReport::has_failed) {
+            baseline.doubts(target).into_iter().for_each(warn);
+        }
     }
 
     /// A file that no update has changed keeps its bytes. `was_checked` is false if no server could be reached.
@@ -90,16 +93,5 @@ impl<'a> Baselines<'a> {
             }
         }
         Ok(())
-    }
-}
-
-/// A target without a name goes by its URL or command, which may differ from one run to the next.
-fn warn_of_other_label(baseline: &Baseline, target: &Target) {
-    let servers: Vec<_> = baseline.servers().collect();
-    if !servers.is_empty() && !servers.contains(&target.label.as_str()) {
-        warn(format_args!(
-            "the baseline has no entry for this URL or command, only for: {}\n  `mcproof init` gives a server a name that lasts.",
-            excerpt(servers.join(", "))
-        ));
     }
 }

@@ -103,6 +103,11 @@ impl Args {
         Ok(choices)
     }
 
+    fn widening_options(&self) -> Vec<String> {
+        let suites = self.suite.iter().map(|path| ["--suite".into(), path.display().to_string()]);
+        suites.chain(self.allow_call.iter().map(|glob| ["--allow-call".into(), glob.clone()])).flatten().collect()
+    }
+
     fn done(&self, target: &Target, runs: &[RunReport], is_in_fleet: bool) -> Done {
         let text = match is_in_fleet {
             _ if runs.is_empty() => String::new(),
@@ -122,7 +127,7 @@ pub async fn run(args: Args) -> Result<Outcome, Error> {
     let fleet = Fleet::new(&args.fleet, &args.common, &args.targets)?;
     let choices = args.choices(&fleet)?;
     let scope = Scope { protocol: args.common.protocol, skips: !args.skip.is_empty() };
-    let baselines = Baselines::new(&args.baselines, scope)?;
+    let baselines = Baselines::new(&args.baselines, scope, args.widening_options())?;
     let mut reports = args.reports.open("check")?;
     let fleet = fleet.with_progress("checking");
     let on_event = |event: Event| match event {

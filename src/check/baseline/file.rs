@@ -43,7 +43,9 @@ fn check_keys(document: &Document) -> Result<(), Located> {
     let root = document.parse()?;
     if root.get("format").is_some_and(|format| *format != FORMAT) {
         let message = format!("it is in baseline format {}, and this mcproof reads format {FORMAT}", root["format"]);
-        return Err(document.error(&["format"], message).hint("upgrade mcproof"));
+        let is_newer = root["format"].as_u64() > Some(FORMAT);
+        let hint = if is_newer { "upgrade mcproof".into() } else { format!("write format = {FORMAT}") };
+        return Err(document.error(&["format"], message).hint(hint));
     }
     let check = |table: &Value, place: &[&str], known: &[&str]| {
         let unknown = table.as_object().and_then(|table| table.keys().find(|key| !known.contains(&key.as_str())));

@@ -11,11 +11,15 @@ use std::{
 pub use reach::{Reach, Scope};
 use serde::Serialize;
 
-use super::outcome::{CheckResult, Proof, RunReport, Status};
+use super::{
+    outcome::{CheckResult, Proof, RunReport, Status},
+    selection::matching,
+};
 use crate::{
     config::Target,
     located::{Line, Located},
     revision::Revision,
+    text::excerpt,
 };
 
 const DEFAULT_FILE: &str = "mcproof-baseline.toml";
@@ -90,13 +94,32 @@ impl Baseline {
     /// What `mcproof check` does with the runs of this target when it has no options.
     pub fn apply_usual(target: &Target, runs: &mut [RunReport]) -> Result<(), Located> {
         if Self::is_used_by(target) {
-            Self::read(&Self::place_for(target))?.apply(target, runs, Scope::default());
+            Self::read(&Self::place_for(target))?.apply(target, runs, Scope::default(), &[]);
         }
         Ok(())
     }
 
-    pub fn servers(&self) -> impl Iterator<Item = &str> {
-        self.servers.keys().map(String::as_str)
+    /// Why entries that seem meant for this target may not apply to it, as sentences that are safe to print.
+    pub fn doubts(&self, target: &Target) -> Vec<String> {
+        let Some(entries) = self.servers.get(&target.label) else {
+            // A target without a name goes by its URL or command, which may differ from one run to the next.
+            let is_alike = |server: &&String| match target.name {
+                Some(_) => server.trim().eq_ignore_ascii_case(&target.label),
+                None => server.contains(['/', ' ']),
+            };
+            let doubt = |other| {
+                let (label, other) = (excerpt(&target.label), excerpt(other));
+                format!("the baseline has no entry for `{label}`, but has for `{other}`. A name in mcproof.toml lasts.")
+            };
+            return self.servers.keys().find(is_alike).map(doubt).into_iter().collect();
+        };
+        let unknown =
+            |((id, _), entry): (&Fault, &Entry)| Some(format!("{}: {}", self.line(entry), matching(id).err()?));
+        entries.iter().filter_map(unknown).collect()
+    }
+
+    fn line(&self, entry: &Entry) -> Line {
+        Line { file: self.path.clone(), line: entry.line }
     }
 
     /// Adds the failures of `runs`, and drops the entries that they show to be stale.
@@ -127,16 +150,20 @@ impl Baseline {
     }
 
     /// Marks the findings that are listed as known, and adds a failure for each entry that is stale.
-    pub fn apply(&self, target: &Target, runs: &mut [RunReport], scope: Scope) {
+    ///
+    /// `options` are the words of the command line without which a run would not reach the same checks.
+    pub fn apply(&self, target: &Target, runs: &mut [RunReport], scope: Scope, options: &[String]) {
         let Some(entries) = self.servers.get(&target.label) else { return };
         let mut words = vec!["--update-baseline".to_owned()];
         if Self::place_for(target) != self.path {
             words.extend(["--baseline".into(), self.path.display().to_string()]);
         }
         words.extend(scope.protocol.iter().flat_map(|protocol| ["--protocol".into(), protocol.to_string()]));
+        words.extend_from_slice(options);
         let mut stale = Vec::new();
         for (fault, entry) in entries {
             let Some((run, judged)) = scope.proof_of_fix(fault, &entry.revisions, runs) else { continue };
+            // Its command is for this check alone, so that it does not record new failures of others.
             let failure = CheckResult {
                 status: Status::Fail,
                 subject: fault.1.clone(),
@@ -145,8 +172,9 @@ impl Baseline {
                     requirement: "The baseline lists only what still fails.",
                     fix: "Remove the entry, so that the fault cannot come back unseen.",
                     evidence: Vec::new(),
-                    reproduce: target.command_line("check", &words),
-                    location: Some(Line { file: self.path.clone(), line: entry.line }),
+                    reproduce: target
+                        .command_line("check", &[&["--only".into(), fault.0.clone()], &words[..]].concat()),
+                    location: Some(self.line(entry)),
                 }),
                 listed: Some(entry.listed(true)),
                 ..judged.clone()

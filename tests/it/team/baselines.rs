@@ -45,7 +45,10 @@ fn an_entry_on_a_tool_that_was_not_called_is_left_alone_unless_it_needs_no_call(
     let about = |check| entry("tides", check, "subject = \"delete_mooring\"");
     project.write(BASELINE, about("tools/inputs-validated") + &about("tools/input-schema-object"));
     project.run(INPUTS).exits(0);
-    project.run(&format!("{INPUTS} --allow-call delete_*")).exits(1).prints("STALE");
+    project
+        .run(&format!("{INPUTS} --allow-call delete_*"))
+        .exits(1)
+        .prints("--only tools/inputs-validated --update-baseline --allow-call 'delete_*'");
     project.run("check --only tools/input-schema-object").exits(1).prints("STALE");
 }
 
@@ -116,7 +119,16 @@ fn a_target_without_a_name_goes_by_its_command() {
     check(&[], "skip: [method]").fails(2, "there is no such baseline yet");
     check(&["--update-baseline"], "skip: [method]").exits(0);
     check(&[], "skip: [method]").exits(0);
-    check(&[], "skip: [method, tool]").exits(1).says("no entry for this URL or command");
+    check(&[], "skip: [method, tool]").exits(1).says("the baseline has no entry for");
+}
+
+#[test]
+fn an_entry_that_nearly_matches_is_pointed_out() {
+    let project = Project::serving("skip: [method]", "");
+    project.write(BASELINE, entry("Tides", "jsonrpc/unknown-method", ""));
+    project.run(METHOD).exits(1).says("but has for `Tides`");
+    project.write(BASELINE, entry("tides", "jsonrpc/unknown_method", ""));
+    project.run(METHOD).exits(1).says("mcproof-baseline.toml:2: no check matches");
 }
 
 #[test]

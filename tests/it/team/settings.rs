@@ -65,6 +65,7 @@ fn a_slip_is_shown_on_its_line_with_a_hint_and_no_secret() {
         ("env = { A = 'hunter2', B = '${MCPROOF_UNSET}' }", ":4:24", "${MCPROOF_UNSET:-text}"),
         ("disabled = 'yes'", ":4:1", "disabled = true"),
         ("cwd = \"C:\\Users\\hunter2\"", ":4:", "single quotes"),
+        ("timeout\u{a0}= 5", ":4:", "no-break space"),
         ("[servers.tides]", ":4:", "keep one of the two"),
         ("[defaults]\ntimout = 5", ":5:1", "did you mean `timeout`?"),
         ("[defaults]\nurl = 'http://hunter2'", ":5:1", "belongs to one server"),
