@@ -128,6 +128,10 @@ async fn several(args: &Args, fleet: Fleet<'_>) -> Result<Outcome, Error> {
     if args.output.is_some() {
         return Err(Error::Usage("-o takes one target; for several, set `snapshot` in mcproof.toml".into()));
     }
+    if let Some(nameless) = fleet.targets().find(|target| target.name.is_none()) {
+        let label = excerpt(&nameless.label);
+        return Err(Error::Usage(format!("{label} has no name, so save it by itself, with -o FILE")));
+    }
     args.common.refuse_every_revision()?;
     args.ignore.patterns(None)?;
     refuse_shared_file(&fleet)?;

@@ -67,6 +67,7 @@ fn each_server_is_saved_and_compared_with_its_own_snapshot() {
     let project = Project::new();
     project.write(SETTINGS, table("a", "{}") + &table("b", "{}"));
     project.run("snapshot a b -o both.json").fails(2, "-o takes one target");
+    project.run("snapshot a -- program").fails(2, "program has no name");
     assert_eq!(rows(&project.run("snapshot --all").exits(0)), ["a WRITTEN", "b WRITTEN"]);
     project.write(SETTINGS, table("a", "{}") + &table("b", "world: {tools/3: $remove}") + &table("c", "{}"));
     assert_eq!(
