@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::wire::is_loopback;
+use super::auth::is_secure;
 
 /// A request from a legacy server, or one of the `inputRequests` of a modern one.
 #[derive(Clone, Debug)]
@@ -95,7 +95,7 @@ impl Link<'_> {
 
     /// The address, if a browser may be given it.
     pub fn openable(&self) -> Option<&Url> {
-        self.url.as_ref().filter(|url| url.scheme() == "https" || url.scheme() == "http" && is_loopback(url))
+        self.url.as_ref().filter(|url| is_secure(url))
     }
 
     pub fn caution(&self) -> Option<&'static str> {

@@ -12,7 +12,8 @@ mod visit;
 
 use std::sync::Arc;
 
-pub use fetch::{Fetcher, may_fetch};
+pub use callback::open_browser;
+pub use fetch::{Fetcher, is_secure, may_fetch};
 use keeper::Keeper;
 pub use login::{LoggedIn, LoginEvent, login, logout};
 use resource::Resource;

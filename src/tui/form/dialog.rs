@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 
 use super::Form;
 use crate::{
-    client::{self, Answer, Asked, Link, Question},
+    client::{self, Answer, Asked, Link, Question, auth::open_browser},
     tui::kit::{Context, Help, Input, Keymap, Motion, Pager, Pane, Task, bind, hint, layout, safe, theme},
     wire::parse_json,
 };
@@ -53,7 +53,7 @@ pub struct Dialog {
     /// None for a page to visit.
     form: Option<Form>,
     wording: Pager,
-    opening: Task<std::io::Result<()>>,
+    opening: Task<bool>,
     asker: Option<oneshot::Sender<Option<Value>>>,
 }
 
@@ -102,8 +102,8 @@ impl Dialog {
 
     fn act(&mut self, action: Action, cx: &mut Context) {
         match (action, self.question.asked()) {
-            (Action::Open, Asked::Visit(link)) => match link.openable().map(|url| url.to_string()) {
-                Some(url) => self.opening = cx.compute(async move || webbrowser::open(&url)),
+            (Action::Open, Asked::Visit(link)) => match link.openable().cloned() {
+                Some(url) => self.opening = cx.compute(async move || open_browser(&url)),
                 None => cx.complain("Only https and loopback addresses are opened."),
             },
             (Action::Copy, Asked::Visit(link)) => cx.copy(link.text),
@@ -193,8 +193,8 @@ impl Pane for Dialog {
     fn update(&mut self, cx: &mut Context) {
         self.form.iter_mut().for_each(|form| form.update(cx));
         match self.opening.take() {
-            Some(Ok(())) => cx.say("Opened. Press y when you have finished there."),
-            Some(Err(why)) => cx.complain(format!("Cannot open a browser: {why}. Press c to copy the address.")),
+            Some(true) => cx.say("Opened. Press y when you have finished there."),
+            Some(false) => cx.complain("No browser could be started. Press c to copy the address."),
             None => {}
         }
     }

@@ -92,10 +92,11 @@ impl Sheet {
             drawn.push((place, row.clone()));
             (y, shown) = (place.bottom(), shown + 1);
         }
-        for (is_cut, mark, y) in [(top > 0, "↑", area.y), (shown < rows.len(), "↓", area.bottom().saturating_sub(1))]
+        for (is_cut, mark, y) in [(top > 0, " ↑", area.y), (shown < rows.len(), " ↓", area.bottom().saturating_sub(1))]
         {
             if is_cut {
-                frame.render_widget(Span::styled(mark, theme::FAINT), Rect { y, height: 1, ..area }.intersection(area));
+                let line = Line::from(Span::styled(mark, theme::ACCENT)).right_aligned();
+                frame.render_widget(line, Rect { y, height: 1, ..area }.intersection(area));
             }
         }
         (self.top, self.area, self.drawn) = (top, area, drawn);
@@ -107,7 +108,10 @@ impl Sheet {
         let lit = |otherwise| if is_current { theme::SELECTED } else { otherwise };
         match row.part {
             Part::Button => {
-                vec![Line::from_iter([margin, Span::styled(format!("[ {} ]", self.button), lit(theme::NAME))])]
+                let note =
+                    if field.children().is_empty() && !self.shows_root() { "  with no arguments" } else { "  ctrl+s" };
+                let button = Span::styled(format!("[ {} ]", self.button), lit(theme::NAME));
+                vec![Line::from_iter([margin, button, Span::styled(note, theme::FAINT)])]
             }
             Part::Add => {
                 let words = if matches!(field.kind(), Kind::Array(_)) { "+ add an item" } else { "+ add a member" };
@@ -159,17 +163,19 @@ impl Sheet {
 
     /// The few lines of suggestions around the one that is picked.
     fn suggested(&self, field: &Field, width: usize) -> Vec<Line<'static>> {
+        let key = if matches!(field.kind(), Kind::Choice(_)) { "← →" } else { "ctrl+n" };
         let (mut lines, mut used, mut picked_line) = (Vec::<Line>::new(), 0, 0);
         for option in self.suggestions.options(field) {
             let is_picked = option.text == self.input.text();
-            let label = safe::line(&option.label, width.saturating_sub(2).min(LONGEST_SUGGESTION));
+            let label = safe::line(&option.label, width.saturating_sub(key.width() + 3).min(LONGEST_SUGGESTION));
             let span = match is_picked {
                 true => Span::styled(format!(" {label} "), theme::SELECTED),
                 false => Span::styled(format!(" {label} "), theme::ACCENT),
             };
             if lines.is_empty() || used + span.width() > width {
-                lines.push(Line::default());
-                used = 0;
+                used = key.width() + 1;
+                lines
+                    .push(Span::styled(safe::cell(if lines.is_empty() { key } else { "" }, used), theme::FAINT).into());
             }
             used += span.width();
             picked_line = if is_picked { lines.len() - 1 } else { picked_line };

@@ -48,7 +48,7 @@ const KEYS: Keymap<Action> = Keymap::new(
     &[
         hint("enter ctrl+s", Action::SendAnyway, "send anyway"),
         hint("ctrl+s", Action::Send, "send"),
-        hint("ctrl+x f2", Action::Raw, "JSON"),
+        bind("ctrl+x f2", Action::Raw, "edit as JSON"),
         hint("ctrl+x f2", Action::Fields, "fields"),
         bind("ctrl+g", Action::Editor, "edit the JSON in $EDITOR"),
         bind("alt+g", Action::TextInEditor, "edit this text in $EDITOR"),
@@ -197,7 +197,11 @@ impl Form {
             }
             (None, Rules::Broken(why, _)) => wrapped(&format!("Not validated: {why}"), theme::CAUTION),
             _ if self.raw.is_some() => Text::styled("✓ valid", theme::GOOD),
-            _ => Text::styled(safe::line(&format!("→ {}", self.sheet.preview), width), theme::FAINT),
+            _ => {
+                const WAY_IN: &str = "  ctrl+x JSON";
+                let preview = safe::cell(&format!("→ {}", self.sheet.preview), width.saturating_sub(WAY_IN.len()));
+                Text::styled(preview + WAY_IN, theme::FAINT)
+            }
         }
     }
 }
@@ -233,7 +237,7 @@ impl Pane for Form {
     fn keys(&self, help: &mut Help) {
         help.add_where(&KEYS, |action| action == Action::SendAnyway && self.is_warned);
         match self.raw {
-            Some(_) => help.typing(),
+            Some(_) => Raw::keys(help),
             None => self.sheet.keys(help),
         }
         let is_hinted_already = self.raw.is_none() && self.sheet.enter_sends();

@@ -1,14 +1,30 @@
 //! The arguments as JSON text.
 
 use ratatui::{Frame, layout::Rect};
-use ratatui_textarea::{TextArea, WrapMode};
+use ratatui_textarea::{CursorMove, TextArea, WrapMode};
 
 use super::rules::Rules;
 use crate::{
     spelled::Spelled,
     text::inert_json,
-    tui::kit::{Input, theme},
+    tui::kit::{Help, Input, Keymap, bind, theme},
 };
+
+#[derive(Clone, Copy)]
+enum Action {
+    Indent,
+    Undo,
+    DeleteToStart,
+}
+
+const KEYS: Keymap<Action> = Keymap::new(
+    "JSON",
+    &[
+        bind("tab shift+tab", Action::Indent, "indent"),
+        bind("ctrl+z", Action::Undo, "undo"),
+        bind("ctrl+u", Action::DeleteToStart, "delete to the start"),
+    ],
+);
 
 pub struct Raw {
     editor: TextArea<'static>,
@@ -27,6 +43,8 @@ impl Raw {
         editor.set_line_number_style(theme::FAINT);
         editor.set_tab_length(2);
         editor.set_wrap_mode(WrapMode::Glyph);
+        // Inside the braces, where typing begins.
+        editor.move_cursor(CursorMove::Forward);
         let mut raw = Self { editor, objection: None };
         raw.judge(rules);
         raw
@@ -48,8 +66,6 @@ impl Raw {
         let is_changed = match input {
             Input::Mouse(_) => return false,
             _ if ["esc", "f1", "ctrl+c", "ctrl+r"].iter().any(|name| input.is(name)) => return false,
-            _ if input.is("ctrl+z") => self.editor.undo(),
-            _ if input.is("ctrl+u") => self.editor.delete_line_by_head(),
             Input::Paste(text) => {
                 // A paste into the `{}` of a fresh form is meant to replace it.
                 if self.text() == "{}" && text.trim_start().starts_with('{') {
@@ -57,12 +73,22 @@ impl Raw {
                 }
                 self.editor.insert_str(shown(text))
             }
-            Input::Key(key) => self.editor.input(*key),
+            Input::Key(key) => match KEYS.action(input) {
+                Some(Action::Indent) => self.editor.insert_tab(),
+                Some(Action::Undo) => self.editor.undo(),
+                Some(Action::DeleteToStart) => self.editor.delete_line_by_head(),
+                None => self.editor.input(*key),
+            },
         };
         if is_changed {
             self.judge(rules);
         }
         true
+    }
+
+    pub fn keys(help: &mut Help) {
+        help.typing();
+        help.add(&KEYS);
     }
 
     pub fn draw(&mut self, frame: &mut Frame, area: Rect, is_focused: bool) {

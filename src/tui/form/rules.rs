@@ -7,12 +7,14 @@ use serde_json::Value;
 use super::spec::{Kind, Member, Object, Spec, Ways};
 use crate::{
     schema::{Document, Node, Problem, Schema, SchemaError, Shape},
-    text::excerpt,
+    text::{counted, excerpt},
 };
 
 /// The options of an enumeration that a field offers. Others can still be typed.
 const MOST_CHOICES: usize = 1000;
 const MOST_SHAPES: usize = 48;
+/// How many required members are looked into, since that is done for each field of the object's type.
+const TAGS_SOUGHT: usize = 16;
 
 pub enum Rules {
     Compiled(Schema),
@@ -109,7 +111,7 @@ impl Rules {
         let way = || vec![pointers(shape.nodes.clone())];
         if types.contains(JsonType::String) {
             let name = shape.texts("format").next().map_or("text".into(), excerpt);
-            spec.add(Kind::Text, name + &counts(shape, "minLength", "maxLength", " long"));
+            spec.add(Kind::Text, name + &counts(shape, "minLength", "maxLength", "character"));
         }
         if types.contains(JsonType::Integer) {
             let name = if types.contains(JsonType::Number) { "number" } else { "integer" };
@@ -125,7 +127,7 @@ impl Rules {
             spec.add_choices("boolean", [true, false].map(|value| (value.into(), None)).into());
         }
         if types.contains(JsonType::Array) {
-            spec.add(Kind::Array(way()), format!("list{}", counts(shape, "minItems", "maxItems", "")));
+            spec.add(Kind::Array(way()), format!("list{}", counts(shape, "minItems", "maxItems", "item")));
         }
         if types.contains(JsonType::Object) {
             let object = self.object(shape, is_root);
@@ -151,7 +153,7 @@ impl Rules {
             ways: vec![pointers(shape.nodes.clone())],
             names: in_order.map(|name| name.to_string()).collect(),
             required: required.len(),
-            tags: required.iter().filter_map(tag).collect(),
+            tags: required.iter().take(TAGS_SOUGHT).filter_map(tag).collect(),
             is_map: is_bare || others().any(|other| other != false),
         }
     }
@@ -190,8 +192,10 @@ fn likely_types(shape: &Shape) -> JsonTypeSet {
 fn counts(shape: &Shape, least: &str, most: &str, unit: &str) -> String {
     match shape.counts(least, most) {
         (0, usize::MAX) => String::new(),
-        (least, usize::MAX) => format!(", {least}+{unit}"),
-        (least, most) => format!(", {least}–{most}{unit}"),
+        (least, usize::MAX) => format!(", {least}+ {unit}s"),
+        (least, most) if least == most => format!(", {}", counted(most, unit)),
+        (0, most) => format!(", up to {}", counted(most, unit)),
+        (least, most) => format!(", {least}–{most} {unit}s"),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Forms made from schemas, on a stage.
+//! Forms made from schemas.
 
 use mcproof::{
     catalog::Section,
@@ -9,7 +9,11 @@ use mcproof::{
 };
 use serde_json::{Value, json};
 
-use super::stage::{Stage, connected, context};
+use super::{
+    stage::{Stage, connected, context},
+    terminal::Terminal,
+};
+use crate::support::mock_path;
 
 fn tool(schema: Value) -> Value {
     json!({"name": "it", "inputSchema": schema})
@@ -198,4 +202,19 @@ async fn prompts_and_templates_get_the_servers_completions() {
     let asked: Vec<_> = asked.filter(|params| params["ref"]["uri"] == "harbour://berths/{berth}").collect();
     assert!(asked.iter().any(|params| params["argument"] == json!({"name": "berth", "value": "n"})), "{asked:?}");
     assert_eq!(expand("h://b/{berth}{?x}", &stage.pane.arguments()).unwrap(), "h://b/north%201%2F2");
+}
+
+#[test]
+fn what_is_typed_clicked_and_pasted_reaches_the_server_exactly() {
+    let place = json!({"properties": {"name": {"type": "string"}, "depth": {"type": "number", "maximum": 9}}});
+    let properties = json!({"at": {"$ref": "#/$defs/Place"}, "note": {"type": "string", "default": "unsent"}});
+    let schema = json!({"type": "object", "properties": properties, "$defs": {"Place": place}});
+    let script = json!({"world": {"tools/0/inputSchema": schema}}).to_string();
+    let args = ["--", &mock_path(), "--arrivals", "arrivals.jsonl", &script];
+    let mut terminal = Terminal::start(&args);
+    terminal.sees("get_tide").press("enter enter").paste("q1\n海").sees("q1\\n海");
+    terminal.click("depth").write("10.000000000000000000001").sees("maximum of 9");
+    terminal.press("enter").sees("Enter again").press("enter").sees("#1 get_tide").sees("Success");
+    let sent = r#""arguments":{"at":{"name":"q1\n海","depth":10.000000000000000000001}}"#;
+    assert!(terminal.file("arrivals.jsonl").contains(&sent.replace('\\', r"\\").replace('"', "\\\"")));
 }

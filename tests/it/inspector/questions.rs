@@ -1,4 +1,6 @@
-//! The dialog that answers a server's question, on a stage.
+//! The dialog that answers a server's question.
+
+use std::time::Instant;
 
 use mcproof::{
     client::Question,
@@ -7,7 +9,11 @@ use mcproof::{
 use serde_json::{Value, json};
 use tokio::sync::oneshot::{self, Receiver};
 
-use super::stage::{Stage, context};
+use super::{
+    PATIENCE,
+    stage::{Stage, context},
+    terminal::Terminal,
+};
 
 fn asking(method: &str, params: Value) -> (Stage<Dialog>, Receiver<Option<Value>>) {
     let (asker, answer) = oneshot::channel();
@@ -77,6 +83,24 @@ async fn roots_are_paths_that_exist_or_file_uris() {
     stage.write("no/such").press("enter").sees("no/such: ").await;
     stage.press("ctrl+u").write("file:///charts").press("enter");
     assert_eq!(answer.await, Ok(Some(json!({"roots": [{"uri": "file:///charts"}]}))));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_page_is_opened_only_on_request_and_then_the_call_goes_on() {
+    let page = json!({"mode": "url", "message": "Pay the fee.", "url": "https://harbour.invalid/pay"});
+    let script = json!({"world": {"questions/find_route/requests/boat/params": page}}).to_string();
+    let browser = [("BROWSER", "sh -c 'echo $0 > opening && mv opening opened'")];
+    let mut terminal = Terminal::start_in(Terminal::folder_for_mock(&script), &["harbour"], &browser);
+    terminal.sees("find_route").press("j j enter enter").sees("Host: harbour.invalid");
+    let opened = terminal.folder.path().join("opened");
+    assert!(!opened.exists());
+    terminal.press("o").sees("Opened").press("y").sees("All is calm.");
+    let deadline = Instant::now() + PATIENCE;
+    while !opened.exists() && Instant::now() < deadline {
+        std::thread::sleep(PATIENCE / 1000);
+    }
+    assert_eq!(terminal.file("opened"), "https://harbour.invalid/pay\n");
 }
 
 #[tokio::test]
