@@ -72,6 +72,12 @@ impl Server<'_> {
         self.applicable(revision).filter(|record| self.policy.selection.reports(record))
     }
 
+    /// Gives each of the team's chosen checks to one of the runs.
+    pub fn place_own_checks(&self, revisions: &[Revision]) {
+        let own = self.policy.own.iter().copied().filter(|record| self.policy.selection.reports(record));
+        self.agenda.get_or_init(|| Agenda::new(own, revisions, self.transport()));
+    }
+
     /// A connection on which nothing has been sent.
     pub fn open(&self) -> Result<Arc<Connection>, Failure> {
         let spare = self.spare.take().filter(|spare| spare.ended().is_none());
@@ -138,7 +144,6 @@ pub async fn check_server(
     let is_run = |revision: &Revision| sessions.iter().any(|session| session.revision == *revision);
     server.drift_revision.get_or_init(|| recorded.filter(is_run).unwrap_or(sessions[0].revision));
     let revisions: Vec<_> = sessions.iter().map(|session| session.revision).collect();
-    let own = policy.own.iter().copied().filter(|record| policy.selection.reports(record));
-    server.agenda.get_or_init(|| Agenda::new(own, &revisions, server.transport()));
+    server.place_own_checks(&revisions);
     Ok(join_all(sessions.into_iter().map(|session| run::check(&server, session, legacy_side.as_ref()))).await)
 }

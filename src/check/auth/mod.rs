@@ -112,6 +112,7 @@ pub(super) async fn locked_out(server: &Server<'_>, failure: Failure) -> Result<
     }
     let mut verdicts = Verdicts::default();
     audit(&gate, &published, &mut verdicts).await;
+    server.place_own_checks(&[revision]);
     let reported: Vec<_> = server.reported(revision).collect();
     reported
         .iter()

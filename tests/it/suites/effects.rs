@@ -108,3 +108,10 @@ fn a_step_that_ends_the_session_or_is_no_request_misleads_no_other_check() {
     let (code, results, _) = run(suite, script, &[], &["--only", "t/*,jsonrpc/request-answered"]);
     assert_eq!((code, statuses(&results)), (0, vec!["pass"]));
 }
+
+#[test]
+fn a_server_that_wants_a_token_leaves_the_suite_unproven() {
+    let script = json!({"bends": [{"set": {"status": 401, "headers/www-authenticate": "Bearer", "reply": null}}]});
+    let (code, results, _) = run(SUITE, script, &["--http"], &["--only", "t/*"]);
+    assert_eq!((code, statuses(&results)), (3, vec!["skip"; 3]));
+}
