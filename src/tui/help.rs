@@ -33,7 +33,7 @@ impl HelpDialog {
         let (mut groups, room) = (IndexMap::new(), width.saturating_sub(KEYS_WIDTH + 1));
         for entry in self.help.entries() {
             let heading = || vec![Line::styled(safe::cell(entry.title, width), theme::NAME)];
-            let keys = safe::wrap(&entry.keys.join(" "), KEYS_WIDTH - 1);
+            let keys = safe::wrap(&entry.shown_keys().join(" "), KEYS_WIDTH - 1);
             let label = safe::wrap(entry.label, room.saturating_sub(1));
             let part = |rows: &[String], row: usize, width| safe::cell(rows.get(row).map_or("", String::as_str), width);
             let line = |row| {

@@ -23,7 +23,7 @@ enum Action {
 
 const KEYS: Keymap<Action> = Keymap::new("Servers", &[hint("enter", Action::Start, "start it")]);
 const QUIT_KEYS: Keymap<Action> = Keymap::new(chrome::EVERYWHERE, &[hint("q ctrl+c esc", Action::Quit, "quit")]);
-const OTHERS: &str = "Any other server: mcproof URL, or mcproof -- COMMAND ARGS. All commands: mcproof --help";
+const OTHERS: &str = "Another server: mcproof URL, or mcproof -- COMMAND. More: mcproof --help";
 
 /// What `prepare` makes of the server that the user picks. If it fails, the user sees why and may pick another.
 pub async fn pick<T, E: Display>(

@@ -8,9 +8,9 @@ use tokio::sync::{Mutex, oneshot};
 
 use super::{
     form::Dialog,
-    kit::{Context, Inbox, Post},
+    kit::{Context, Inbox, Post, Task},
 };
-use crate::client::{Asked, Options, Question, every_input};
+use crate::client::{Asked, Options, Question, every_input, with_changing_roots};
 
 type Asking = (Question, oneshot::Sender<Option<Value>>);
 
@@ -19,12 +19,14 @@ pub struct Questions {
     inbox: Inbox<Asking>,
     /// The roots that the user gave last.
     roots: Arc<std::sync::Mutex<Option<Value>>>,
+    /// Gives whether the user has named roots unasked.
+    offering: Task<bool>,
 }
 
 impl Questions {
     pub fn new(cx: &Context) -> Self {
         let (post, inbox) = cx.channel();
-        Self { post, inbox, roots: Arc::default() }
+        Self { post, inbox, roots: Arc::default(), offering: Task::default() }
     }
 
     /// `options`, for a connection whose questions come here.
@@ -44,14 +46,32 @@ impl Questions {
             };
             answering.boxed()
         };
-        Options { capabilities: every_input(), answerer: Some(Arc::new(answerer)), ..options }
+        Options { capabilities: with_changing_roots(every_input()), answerer: Some(Arc::new(answerer)), ..options }
+    }
+
+    /// Lets the user name the roots before a server asks, or name others.
+    pub fn ask_for_roots(&mut self, cx: &mut Context) {
+        let ((sender, answer), roots, session) = (oneshot::channel(), self.roots.clone(), cx.session.clone());
+        cx.open(Dialog::new(Question::for_roots(), sender));
+        self.offering = cx.spawn(async move {
+            let Ok(Some(given)) = answer.await else { return false };
+            *roots.lock().expect("no holder panics") = Some(given);
+            if let Some(session) = session {
+                session.announce_roots().await;
+            }
+            true
+        });
     }
 
     pub fn update(&mut self, cx: &mut Context) {
+        if self.offering.take() == Some(true) {
+            cx.say("The server gets these roots when it asks.");
+        }
         while let Some((question, sender)) = self.inbox.take() {
+            let roots = self.roots.lock().expect("no holder panics").clone();
             // Many servers ask for roots as they start, when a dialog would only be in the way.
-            if matches!(question.asked(), Asked::Roots) && cx.running_calls == 0 {
-                let _ = sender.send(self.roots.lock().expect("no holder panics").clone());
+            if matches!(question.asked(), Asked::Roots) && (roots.is_some() || cx.running_calls == 0) {
+                let _ = sender.send(roots);
             } else {
                 cx.open(Dialog::new(question, sender));
             }

@@ -35,7 +35,7 @@ pub fn draw(frame: &mut Frame, body: Rect, cx: &Context, link: &Link, wants_logi
             if !matches!(failure, Failure::Exited { .. }) {
                 failure.to_string().lines().skip(1).for_each(|advice| add(advice.trim(), theme::PLAIN));
             }
-            add("Press R to try again. The Wire tab has all that was said.", theme::PLAIN);
+            add("Ctrl+R tries again. The Wire tab has the whole exchange.", theme::PLAIN);
             if cx.catalog.is_some() { "The server is down" } else { "Cannot connect" }
         }
         (State::Connecting(since) | State::Listing(since), _) if cx.catalog.is_none() => {

@@ -162,8 +162,19 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// Its keys as they are shown: arrows as arrows, and a run of digits by its ends.
+    pub fn shown_keys(&self) -> Vec<String> {
+        let arrows = [("up", "↑"), ("down", "↓"), ("left", "←"), ("right", "→")];
+        let shown = |key: &&str| arrows.iter().find(|(name, _)| name == key).map_or(*key, |(_, arrow)| arrow).into();
+        match self.keys[..] {
+            [first @ "1", .., last] => vec![format!("{first}…{last}")],
+            _ => self.keys.iter().map(shown).collect(),
+        }
+    }
+
     pub fn hint(&self) -> Line<'static> {
-        Line::from(vec![Span::styled(format!(" {}", self.keys[0]), theme::HEADING), format!(" {} ", self.label).into()])
+        let key = Span::styled(format!(" {}", self.shown_keys()[0]), theme::HEADING);
+        Line::from(vec![key, format!(" {} ", self.label).into()])
     }
 }
 

@@ -151,12 +151,11 @@ impl List {
     pub fn handle(&mut self, input: &Input) -> bool {
         let keys = if self.is_filtering { &FILTER_KEYS } else { &KEYS };
         match keys.action(input) {
-            Some(Action::Filter) => self.is_filtering = true,
             Some(Action::Keep) => self.is_filtering = false,
             Some(Action::Move(motion)) => self.go(motion),
             Some(Action::Clear) if !self.is_filtering && !self.has_filter() => return false,
-            Some(Action::Clear) => {
-                (self.filter, self.is_filtering) = (LineInput::default(), false);
+            Some(action @ (Action::Filter | Action::Clear)) => {
+                (self.filter, self.is_filtering) = (LineInput::default(), action == Action::Filter);
                 self.refilter(self.selected());
             }
             None if self.is_filtering && self.filter.handle(input) => {

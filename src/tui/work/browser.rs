@@ -47,6 +47,10 @@ const ITEM_KEYS: Keymap<Action> = Keymap::new(
 const BACK_KEYS: Keymap<Action> = Keymap::new("Item", &[hint("esc left h", Action::Back, "back")]);
 const FORM_KEYS: Keymap<Action> = Keymap::new("Item", &[hint("esc", Action::Back, "back")]);
 
+/// From this height on, the details stay in view under a form.
+const TALL: u16 = 28;
+const EMPTY_FORM_ROWS: u16 = 8;
+
 pub struct Browser {
     section: Section,
     listing: Listing,
@@ -198,25 +202,37 @@ impl Browser {
     }
 
     fn arrange(&self, area: Rect, calls: &Calls) -> Vec<(Part, Rect)> {
-        let is_calling = matches!(self.focus, Part::Form | Part::Result) && self.form().is_some();
-        let has_result = self.result.call(calls).is_some();
-        let parts = match (area.width >= layout::WIDE, self.focus) {
+        let form = self.form().filter(|_| matches!(self.focus, Part::Form | Part::Result));
+        let (is_wide, has_result) = (area.width >= layout::WIDE, self.result.call(calls).is_some());
+        let parts = match (is_wide, self.focus) {
             _ if self.listing.list.count() == 0 => vec![Part::List],
             (false, Part::List) => vec![Part::List, Part::Details],
             (false, focus) => vec![focus],
-            _ if is_calling => vec![Part::List, Part::Form, if has_result { Part::Result } else { Part::Details }],
+            _ if form.is_some() => vec![Part::List, Part::Form, if has_result { Part::Result } else { Part::Details }],
             _ if has_result => vec![Part::List, Part::Details, Part::Result],
             _ => vec![Part::List, Part::Details],
         };
-        let most = if area.width >= layout::WIDE { area.width / 4 } else { area.width / 5 * 2 };
+        let most = if is_wide { area.width / 4 } else { area.width / 5 * 2 };
+        let names = (self.listing.longest + 9).max(20).min(most.into()) as u16;
         let width = |part: &Part| match part {
-            Part::List if parts.len() > 1 => {
-                Constraint::Length((self.listing.longest + 9).max(20).min(most.into()) as u16)
-            }
+            Part::List if parts.len() > 1 => Constraint::Length(names),
             Part::Result => Constraint::Fill(5),
             _ => Constraint::Fill(4),
         };
-        parts.iter().copied().zip(Layout::horizontal(parts.iter().map(width)).split(area).iter().copied()).collect()
+        let columns = Layout::horizontal(parts.iter().map(width)).split(area);
+        let form_height = match form {
+            _ if parts.contains(&Part::Details) => None,
+            Some(form) if form.is_empty() => Some(Constraint::Length(EMPTY_FORM_ROWS)),
+            _ => (area.height >= TALL).then_some(Constraint::Percentage(60)),
+        };
+        let stack = |(part, column): (&Part, &Rect)| match form_height.filter(|_| *part == Part::Form) {
+            Some(height) => {
+                let [top, bottom] = Layout::vertical([height, Constraint::Fill(1)]).areas(*column);
+                vec![(Part::Form, top), (Part::Details, bottom)]
+            }
+            None => vec![(*part, *column)],
+        };
+        parts.iter().zip(columns.iter()).flat_map(stack).collect()
     }
 
     pub fn draw(&mut self, frame: &mut Frame, area: Rect, calls: &Calls, cx: &Context) {

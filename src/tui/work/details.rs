@@ -17,11 +17,11 @@ use crate::{
     },
 };
 
-pub fn style_of(level: Level) -> Style {
+fn style_of(level: Level) -> Style {
     match level {
         Level::Must => theme::BAD,
         Level::Should => theme::CAUTION,
-        Level::Advice => theme::FAINT,
+        Level::Advice => theme::PLAIN,
     }
 }
 

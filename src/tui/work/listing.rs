@@ -17,7 +17,7 @@ use crate::{
     catalog::{Catalog, Section},
     check::suite::Level,
     tui::{
-        kit::{Context, Help, Input, List, Motion, Pager, Pane, Task, layout, safe},
+        kit::{Context, Help, Input, List, Motion, Pager, Pane, Task, layout, safe, theme},
         view::{Document, Viewer},
     },
 };
@@ -147,9 +147,9 @@ impl Listing {
         }
         self.list.draw(frame, inside, is_focused, |index, width| {
             let key = section.key_of(&items[index]).unwrap_or(UNNAMED);
-            let gravest = self.findings.get(key).and_then(|notes| notes.first()).map(|note| note.level);
-            let finding =
-                gravest.filter(|level| *level != Level::Advice).map(|it| Span::styled("△", details::style_of(it)));
+            // Lesser findings are so common that a mark for them would say nothing.
+            let is_faulty = self.findings.get(key).is_some_and(|notes| notes[0].level == Level::Must);
+            let finding = is_faulty.then(|| Span::styled("△", theme::BAD));
             let effect = (section == Section::Tools).then(|| details::effect(&items[index]));
             let signs = [mark(key), finding, effect.map(|(sign, _, style)| Span::styled(sign, style))];
             let mut line = Line::from_iter(signs.into_iter().flatten().flat_map(|sign| [" ".into(), sign]));

@@ -154,18 +154,18 @@ impl ResultPane {
     pub fn draw(&mut self, frame: &mut Frame, area: Rect, is_focused: bool, calls: &Calls, cx: &Context) {
         let inside = layout::panel(frame, area, &self.call(calls).map_or("Result".into(), Call::label), is_focused);
         let Some(call) = self.call(calls) else { return };
-        let rows = Constraint::Length((call.errand.arguments.len() > "{}".len()).into());
-        let [asked, body] = Layout::vertical([rows, Constraint::Fill(1)]).areas(inside);
-        frame.render_widget(Span::styled(safe::line(&call.errand.arguments, asked.width.into()), theme::FAINT), asked);
-        let elapsed = safe::duration(call.elapsed());
+        let [asked, body] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(inside);
+        let elapsed = format!("{:>8}", safe::duration(call.elapsed()));
+        let arguments = safe::cell(&call.errand.arguments, usize::from(asked.width).saturating_sub(elapsed.len()));
+        frame.render_widget(Span::styled(arguments + &elapsed, theme::FAINT), asked);
         match &call.stage {
             Stage::Running { progress, .. } => {
-                let mut text = Text::from(Line::from(vec![call.mark(cx), format!(" Running for {elapsed}").into()]));
+                let mut text = Text::from(Line::from(vec![call.mark(cx), " Running".into()]));
                 text.extend(progress.iter().flat_map(|progress| progress_lines(progress, body.width.into())));
                 frame.render_widget(text, body);
             }
             Stage::Cancelled { .. } => {
-                let words = format!(" Cancelled after {elapsed}. It may have had an effect already.");
+                let words = " Cancelled. It may have had an effect already.";
                 frame.render_widget(Line::from(vec![call.mark(cx), words.into()]), body);
             }
             Stage::Answered { .. } => {

@@ -21,7 +21,7 @@ fn each_list_shows_its_details() {
 fn the_help_lists_the_keys_of_the_pane_in_use() {
     let mut terminal = Terminal::on_mock("{}");
     terminal.sees("get_tide").press("?").sees("a page down").snapshot("help");
-    terminal.press("esc enter f1").sees("$EDITOR");
+    terminal.press("esc enter f1").sees("clear the field");
 }
 
 #[test]

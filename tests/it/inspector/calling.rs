@@ -120,3 +120,17 @@ fn the_editor_gets_the_terminal_and_gives_it_back() {
     let mut terminal = Terminal::start_in(TempDir::new().unwrap(), &["reference"], &[("EDITOR", "no-such-editor")]);
     terminal.sees("search_products").press("enter ctrl+g").sees("The editor `no-such-editor` failed");
 }
+
+#[test]
+fn roots_are_empty_until_the_user_gives_some() {
+    let when = json!({"method": ["notifications/initialized", "notifications/roots/list_changed"]});
+    let ask = json!({"when": when, "set": {"after": [{"id": "$/method", "method": "roots/list"}]}});
+    let tell = json!({"when": {"message/result/roots": "*"}, "set": {"after": ["roots taken"]}});
+    let script = json!({"revisions": ["2025-11-25"], "bends": [ask, tell]});
+    let mut terminal = Terminal::on_mock(&script.to_string());
+    terminal.sees("get_tide").press("6 /").write("taken").press("enter").sees("1/1");
+    terminal.press("O").sees("roots").press("enter . ctrl+s").sees("gets these roots").press("G").sees("2/2");
+    let journal = terminal.file("journal.jsonl");
+    let answers: Vec<_> = journal.lines().filter(|line| line.contains(r#""roots":["#)).collect();
+    assert!(answers[0].contains(r#""roots":[]"#) && answers[1].contains("file://"), "{answers:?}");
+}

@@ -2,6 +2,7 @@
 
 mod browsing;
 mod calling;
+mod capture;
 mod form_properties;
 mod forms;
 mod kit;

@@ -113,3 +113,19 @@ fn ctrl_c_quits_from_a_form_where_q_is_a_letter() {
     assert_eq!(terminal.exit_code(), 0);
     assert_restored(&terminal);
 }
+
+/// Nothing makes the program panic, so this test starts itself again and takes the terminal as the program would.
+#[tokio::test]
+async fn a_panic_on_another_thread_restores_the_terminal_and_ends_the_run() {
+    if std::env::var_os("TAKES_THE_TERMINAL").is_some() {
+        let mut screen = mcproof::tui::Screen::open().unwrap();
+        std::thread::spawn(|| panic!("on purpose"));
+        while screen.next().await.is_ok() {}
+        return;
+    }
+    let (program, name) = (std::env::current_exe().unwrap(), std::thread::current().name().unwrap().to_owned());
+    let (args, env) = (["--exact", &name, "--nocapture"], [("TAKES_THE_TERMINAL", "1")]);
+    let mut terminal = Terminal::run(program.as_os_str(), TempDir::new().unwrap(), &args, &env);
+    assert_eq!(terminal.sees("on purpose").exit_code(), 101);
+    assert_restored(&terminal);
+}

@@ -1,6 +1,7 @@
 //! The real binary in a pseudo-terminal, with an empty folder as its home and its working folder.
 
 use std::{
+    ffi::OsStr,
     io::{Read, Write},
     path::Path,
     sync::mpsc::{self, Receiver},
@@ -94,8 +95,12 @@ impl Terminal {
     }
 
     pub fn start_in(folder: TempDir, args: &[&str], env: &[(&str, &str)]) -> Self {
+        Self::run(mcproof(&[]).get_program(), folder, args, env)
+    }
+
+    pub fn run(program: &OsStr, folder: TempDir, args: &[&str], env: &[(&str, &str)]) -> Self {
         let pty = native_pty_system().openpty(pty_size(SIZES[0])).unwrap();
-        let mut command = CommandBuilder::new(mcproof(&[]).get_program());
+        let mut command = CommandBuilder::new(program);
         command.args(args);
         command.cwd(folder.path());
         command.env_clear();
