@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Exchange, Outgoing, Session, meta};
 use crate::{
-    catalog::Section,
+    catalog::{Catalog, Section},
     secrets,
     wire::{Direction, Frame, parse_json},
 };
@@ -40,8 +40,13 @@ pub struct Progress {
 
 impl Errand {
     /// Whether a person has to agree first: true of any tool that is not marked read-only.
-    pub fn needs_approval(&self) -> bool {
-        self.section == Section::Tools && self.definition["annotations"]["readOnlyHint"] != true
+    ///
+    /// Of several tools with one name the server may run any, so each has to be marked.
+    pub fn needs_approval(&self, catalog: Option<&Catalog>) -> bool {
+        let listed = catalog.into_iter().flat_map(|catalog| catalog.named(Section::Tools));
+        let mut namesakes =
+            listed.filter(|(name, _)| *name == self.name).map(|(_, tool)| tool).chain([&self.definition]);
+        self.section == Section::Tools && namesakes.any(|tool| tool["annotations"]["readOnlyHint"] != true)
     }
 }
 

@@ -149,6 +149,11 @@ impl List {
 
     /// Give it each input first: while the filter is being typed, it takes every character.
     pub fn handle(&mut self, input: &Input) -> bool {
+        // An empty list may not be drawn at all, and a filter that nobody sees would swallow keys.
+        if self.texts.is_empty() {
+            self.is_filtering = false;
+            return false;
+        }
         let keys = if self.is_filtering { &FILTER_KEYS } else { &KEYS };
         match keys.action(input) {
             Some(Action::Keep) => self.is_filtering = false,
@@ -208,6 +213,9 @@ impl List {
 
     /// While the filter is being typed, call this before adding any other keymap.
     pub fn keys(&self, help: &mut Help) {
+        if self.texts.is_empty() {
+            return;
+        }
         if self.is_filtering {
             help.add(&FILTER_KEYS);
             self.filter.keys(help);

@@ -261,7 +261,6 @@ impl Browser {
             self.keymaps().iter().for_each(|keys| help.add_where(keys, |action| self.applies(action, calls)));
         };
         let inner = |help: &mut Help| match self.focus {
-            Part::List if self.listing.list.count() == 0 => {}
             Part::List => self.listing.list.keys(help),
             Part::Details => self.listing.details_keys(help),
             Part::Form => self.form().into_iter().for_each(|form| form.keys(help)),

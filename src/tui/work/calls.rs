@@ -131,7 +131,8 @@ impl Calls {
 
     /// Starts `errand` and has it shown, after asking if that is needed.
     pub fn request(&mut self, errand: Errand, cx: &mut Context) {
-        if cx.session.is_some() && errand.needs_approval() && !self.trusted.contains(&errand.name) {
+        if cx.session.is_some() && errand.needs_approval(cx.catalog.as_deref()) && !self.trusted.contains(&errand.name)
+        {
             self.asking = Approval::ask(errand, cx);
         } else {
             self.wish = self.start(errand, cx).map(Wish::Show);

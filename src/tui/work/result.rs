@@ -196,7 +196,7 @@ fn applies(action: Action, call: &Call, calls: &Calls) -> bool {
     }
 }
 
-/// With the definition that the server has now: a tool may have stopped being read-only.
+/// With the definition that the server has now: its schemas may have changed, or it may be gone.
 fn renewed(errand: &Arc<Errand>, cx: &Context) -> Errand {
     let key = errand.section.key_of(&errand.definition);
     let mut listed = cx.catalog.iter().flat_map(|catalog| catalog.named(errand.section));

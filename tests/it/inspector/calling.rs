@@ -134,3 +134,9 @@ fn roots_are_empty_until_the_user_gives_some() {
     let answers: Vec<_> = journal.lines().filter(|line| line.contains(r#""roots":["#)).collect();
     assert!(answers[0].contains(r#""roots":[]"#) && answers[1].contains("file://"), "{answers:?}");
 }
+
+#[test]
+fn a_read_only_tool_needs_approval_if_its_namesake_is_not() {
+    let mut terminal = Terminal::on_mock("world: {tools/3/name: list_harbours}");
+    terminal.sees("get_tide").press("j enter enter").sees("Call list_harbours?");
+}
