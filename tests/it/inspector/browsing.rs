@@ -27,8 +27,8 @@ fn the_help_lists_the_keys_of_the_pane_in_use() {
 #[test]
 fn a_filter_is_kept_by_enter_and_cleared_by_esc() {
     let mut terminal = Terminal::on_mock("{}");
-    terminal.sees("get_tide").press("/").write("dlmoor").loses("get_tide").press("enter");
-    terminal.sees("esc clear filter").sees("destructive").snapshot("filtered");
+    terminal.sees("get_tide").press("/").write("dlmoor").loses("get_tide").sees("keep filter").press("enter");
+    terminal.sees("enter call").sees("destructive").snapshot("filtered");
     terminal.press("esc").sees("get_tide").sees("4/4");
 }
 

@@ -19,7 +19,7 @@ fn arguments_sent(terminal: &Terminal) -> Vec<Value> {
 #[test]
 fn a_form_sends_what_is_set_and_remembers_it() {
     let mut terminal = Terminal::on_mock("{}");
-    terminal.sees("get_tide").press("enter").paste("north").sees("north").snapshot("calling");
+    terminal.sees("get_tide").press("enter").paste("north").sees(r#"{"harbour":"north"}"#).snapshot("calling");
     terminal.press("enter").sees("metres\": 4.5").snapshot("called");
     terminal.press("esc esc j k enter enter").sees("#2 get_tide").sees("Success");
     assert_eq!(arguments_sent(&terminal), vec![json!({"harbour": "north"}); 2]);
@@ -128,7 +128,7 @@ fn roots_are_empty_until_the_user_gives_some() {
     let tell = json!({"when": {"message/result/roots": "*"}, "set": {"after": ["roots taken"]}});
     let script = json!({"revisions": ["2025-11-25"], "bends": [ask, tell]});
     let mut terminal = Terminal::on_mock(&script.to_string());
-    terminal.sees("get_tide").press("6 /").write("taken").press("enter").sees("1/1");
+    terminal.sees("get_tide").press("6").sees("roots taken").press("/").write("taken").press("enter").sees("1/1");
     terminal.press("O").sees("roots").press("enter . ctrl+s").sees("gets these roots").press("G").sees("2/2");
     let journal = terminal.file("journal.jsonl");
     let answers: Vec<_> = journal.lines().filter(|line| line.contains(r#""roots":["#)).collect();

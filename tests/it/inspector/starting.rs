@@ -88,10 +88,10 @@ fn a_restart_keeps_the_form_and_shows_what_changed() {
     std::fs::write(&script, "{}").unwrap();
     let mut terminal =
         Terminal::start_in(folder, &["--", "sh", "-c", r#""$0" "$(cat script.yaml)""#, &mock_path()], &[]);
-    terminal.sees("get_tide").press("enter").write("south").sees("south");
+    terminal.sees("get_tide").press("enter").write("south").sees(r#"{"harbour":"south"}"#);
     std::fs::write(&script, "world: {tools/0/inputSchema/properties/days/maximum: 3}").unwrap();
     terminal.press("ctrl+r").sees("What changed").sees("BREAKING").sees("get_tide");
-    terminal.press("esc enter").sees(r#"{"harbour":"south"}"#).sees("Success");
+    terminal.press("esc enter").sees("Success").sees(r#"{"harbour":"south"}"#);
 }
 
 #[cfg(unix)]
