@@ -54,8 +54,14 @@ const KEYS: Keymap<Action> = Keymap::new(
         hint("q ctrl+c", Action::Quit, "quit"),
     ],
 );
-const DIALOG_KEYS: Keymap<Action> =
-    Keymap::new(chrome::EVERYWHERE, &[hint("? f1", Action::Help, "help"), hint("ctrl+c", Action::Quit, "quit")]);
+const DIALOG_KEYS: Keymap<Action> = Keymap::new(
+    chrome::EVERYWHERE,
+    &[
+        bind("ctrl+r", Action::Restart, "restart"),
+        hint("? f1", Action::Help, "help"),
+        hint("ctrl+c", Action::Quit, "quit"),
+    ],
+);
 /// No pane may keep this from the app.
 const INTERRUPT: Keymap<Action> = Keymap::new(chrome::EVERYWHERE, &[bind("ctrl+c", Action::Quit, "quit")]);
 
@@ -101,7 +107,7 @@ impl App {
             oauth: setup.oauth,
             link: Link::default(),
             changes: Changes::default(),
-            questions: Questions::new(&cx),
+            questions: Questions::default(),
             panes: [workbench, Box::<Wire>::default(), Box::<Checks>::default(), Box::<Drift>::default()],
             dialogs: Vec::new(),
             login: Login::default(),
@@ -117,7 +123,8 @@ impl App {
     /// Starts the server, after ending the one that runs.
     pub fn connect(&mut self) {
         self.changes.expect_restart(&self.cx);
-        let options = self.questions.answered(self.cx.options.clone());
+        self.dialogs.clear();
+        let options = self.questions.options(&self.cx);
         self.link.start(&mut self.cx, options);
     }
 

@@ -8,15 +8,15 @@ use tokio::sync::{Mutex, oneshot};
 
 use super::{
     form::Dialog,
-    kit::{Context, Inbox, Post, Task},
+    kit::{Context, Inbox, Task},
 };
 use crate::client::{Asked, Options, Question, every_input, with_changing_roots};
 
 type Asking = (Question, oneshot::Sender<Option<Value>>);
 
+#[derive(Default)]
 pub struct Questions {
-    post: Post<Asking>,
-    inbox: Inbox<Asking>,
+    inbox: Option<Inbox<Asking>>,
     /// The roots that the user gave last.
     roots: Arc<std::sync::Mutex<Option<Value>>>,
     /// Gives whether the user has named roots unasked.
@@ -24,14 +24,10 @@ pub struct Questions {
 }
 
 impl Questions {
-    pub fn new(cx: &Context) -> Self {
-        let (post, inbox) = cx.channel();
-        Self { post, inbox, roots: Arc::default(), offering: Task::default() }
-    }
-
-    /// `options`, for a connection whose questions come here.
-    pub fn answered(&self, options: Options) -> Options {
-        let (post, roots, turn) = (self.post.clone(), self.roots.clone(), Arc::new(Mutex::new(())));
+    /// `cx.options`, for a new connection whose questions come here. Those of the last one are refused from now on.
+    pub fn options(&mut self, cx: &Context) -> Options {
+        let ((post, inbox), roots, turn) = (cx.channel(), self.roots.clone(), Arc::new(Mutex::new(())));
+        self.inbox = Some(inbox);
         let answerer = move |question: Question| {
             let (post, roots, turn) = (post.clone(), roots.clone(), turn.clone());
             let answering = async move {
@@ -46,7 +42,11 @@ impl Questions {
             };
             answering.boxed()
         };
-        Options { capabilities: with_changing_roots(every_input()), answerer: Some(Arc::new(answerer)), ..options }
+        Options {
+            capabilities: with_changing_roots(every_input()),
+            answerer: Some(Arc::new(answerer)),
+            ..cx.options.clone()
+        }
     }
 
     /// Lets the user name the roots before a server asks, or name others.
@@ -67,7 +67,7 @@ impl Questions {
         if self.offering.take() == Some(true) {
             cx.say("The server gets these roots when it asks.");
         }
-        while let Some((question, sender)) = self.inbox.take() {
+        while let Some((question, sender)) = self.inbox.as_mut().and_then(Inbox::take) {
             let roots = self.roots.lock().expect("no holder panics").clone();
             // Many servers ask for roots as they start, when a dialog would only be in the way.
             if matches!(question.asked(), Asked::Roots) && (roots.is_some() || cx.running_calls == 0) {

@@ -129,3 +129,10 @@ async fn a_panic_on_another_thread_restores_the_terminal_and_ends_the_run() {
     assert_eq!(terminal.sees("on purpose").exit_code(), 101);
     assert_restored(&terminal);
 }
+
+#[test]
+fn a_restart_ends_a_question() {
+    let mut terminal = Terminal::on_mock("{}");
+    terminal.sees("get_tide").press("j j enter enter").sees("Which boat").press("ctrl+r");
+    terminal.sees("The catalog is the same").loses("Which boat").loses("Running");
+}
