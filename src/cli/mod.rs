@@ -12,6 +12,7 @@ mod fleet;
 mod init;
 mod input;
 mod inspect;
+mod interruption;
 mod list;
 mod login;
 mod outcome;
@@ -23,17 +24,13 @@ mod snapshot;
 mod suite_schema;
 mod watch;
 
-use std::{panic::AssertUnwindSafe, process::ExitCode, time::Duration};
+use std::{panic::AssertUnwindSafe, process::ExitCode};
 
 use clap::{Parser, Subcommand};
 use futures_util::FutureExt;
 use outcome::{Error, Outcome};
-use tokio::sync::oneshot;
 
-use crate::{config, files, platform, tui, wire};
-
-/// How long an interrupted command gets to end by itself, once its servers are gone.
-const UNWIND_TIME: Duration = Duration::from_millis(500);
+use crate::{config, wire};
 
 /// Inspect MCP servers, prove that they conform, and catch catalog drift.
 #[derive(Parser)]
@@ -116,22 +113,11 @@ impl Command {
 pub fn main() -> ExitCode {
     let command = Cli::parse_from(inspect::by_default(std::env::args_os().collect())).command;
     config::remember_secret_variables();
+    let interrupted = interruption::heed();
     // Commands run on this thread, so that their computing never holds up the reading of answers.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let runtime = runtime.expect("the system has threads to spare");
     let code = runtime.block_on(async {
-        let (tell, interrupted) = oneshot::channel();
-        let signal = platform::interruption();
-        tokio::spawn(async move {
-            let code = 128 + signal.await;
-            let _ = tell.send(code);
-            // The command may be unable to hear of it: blocked on stdin or stdout, or deep in a computation.
-            wire::shut_down().await;
-            tokio::time::sleep(UNWIND_TIME).await;
-            tui::restore_terminal();
-            let _writing = files::hold_writes();
-            std::process::exit(code.into())
-        });
         let code = tokio::select! {
             biased;
             Ok(code) = interrupted => code,

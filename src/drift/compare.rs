@@ -16,7 +16,9 @@ use super::{Change, Severity, Snapshot, ignore::Ignored, members, renames, tidy}
 use crate::{catalog::Section, schema::subschemas, secrets, text::excerpt, wire::parse_json};
 
 /// Schema algebra recurses through every level of a schema and of its references.
-const STACK: usize = 256 << 20;
+const STACK: usize = 96 << 20;
+/// Each reserves its whole stack, which counts against a cap on memory.
+const MOST_THREADS: usize = 4;
 
 /// What changed from `old` to `new`, worst first, in the parts that both have.
 ///
@@ -209,14 +211,14 @@ fn without_equals(sides: [Vec<Item>; 2]) -> [Vec<Item>; 2] {
     left
 }
 
-/// `work` on each of `inputs`, on all cores, with the results in order.
+/// `work` on each of `inputs`, on several cores, with the results in order.
 fn in_parallel<T: Sync, R: Send>(inputs: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let worker = || {
         let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         indexes.map_while(|index| Some((index, work(inputs.get(index)?)))).collect::<Vec<_>>()
     };
-    let count = thread::available_parallelism().map_or(1, NonZero::get).min(inputs.len());
+    let count = thread::available_parallelism().map_or(1, NonZero::get).min(inputs.len()).min(MOST_THREADS);
     let mut results: Vec<_> = thread::scope(|scope| {
         let start = |_| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, worker).expect("a thread starts");
         let workers: Vec<_> = (0..count).map(start).collect();

@@ -14,6 +14,8 @@ mod remote;
 mod sse;
 mod sse_link;
 mod stdio;
+#[cfg(test)]
+mod tests;
 mod tls;
 mod transcript;
 mod values;

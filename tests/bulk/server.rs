@@ -95,7 +95,7 @@ impl Outlet<'_> {
 }
 
 pub struct Server {
-    pub args: Args,
+    args: Args,
     tools: String,
     bulk: OnceLock<String>,
 }

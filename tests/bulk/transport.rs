@@ -6,9 +6,13 @@ use std::{
     thread,
 };
 
-use super::server::{Outlet, Server};
+use super::server::{Args, Outlet, Server};
 
-pub fn serve_stdio(server: &Server) -> io::Result<()> {
+pub fn serve(args: Args) -> io::Result<()> {
+    if args.http { serve_http(&Server::new(args)) } else { serve_stdio(&Server::new(args)) }
+}
+
+fn serve_stdio(server: &Server) -> io::Result<()> {
     thread::scope(|scope| {
         for line in io::stdin().lock().split(b'\n') {
             if let Some(request) = server.request(&line?) {
@@ -23,7 +27,9 @@ pub fn serve_stdio(server: &Server) -> io::Result<()> {
     })
 }
 
-pub fn serve_http(server: &Server, listener: &TcpListener) -> io::Result<()> {
+fn serve_http(server: &Server) -> io::Result<()> {
+    let listener = TcpListener::bind("127.0.0.1:0")?;
+    println!("http://{}/mcp", listener.local_addr()?);
     thread::scope(|scope| {
         loop {
             let (socket, _) = listener.accept()?;

@@ -26,8 +26,12 @@ pub fn json_of(output: &Output) -> Value {
 }
 
 pub fn mock_path() -> String {
-    let path = Path::new(BINARY).with_file_name("examples").join(format!("mock-server{EXE_SUFFIX}"));
-    assert!(path.exists(), "the mock is missing: run plain `cargo test`, or `cargo build --examples` first");
+    example_path("mock-server")
+}
+
+pub fn example_path(name: &str) -> String {
+    let path = Path::new(BINARY).with_file_name("examples").join(format!("{name}{EXE_SUFFIX}"));
+    assert!(path.exists(), "{name} is missing: run plain `cargo test`, or `cargo build --examples` first");
     path.display().to_string()
 }
 
@@ -41,7 +45,12 @@ pub struct Mock {
 impl Mock {
     /// `args` are the mock's own, such as its script. With `--http` it starts now, and otherwise mcproof starts it.
     pub fn new(args: &[&str]) -> Self {
-        let path = mock_path();
+        Self::of("mock-server", args)
+    }
+
+    /// The same for another of the examples, such as tests/bulk.
+    pub fn of(example: &str, args: &[&str]) -> Self {
+        let path = example_path(example);
         if !args.contains(&"--http") {
             return Self {
                 target: ["--", &path].iter().chain(args).map(|word| word.to_string()).collect(),

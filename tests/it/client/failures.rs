@@ -30,12 +30,6 @@ fn a_crash_in_a_call_is_not_retried() {
 }
 
 #[test]
-fn a_server_that_never_answers() {
-    let server = Server::bent(Over::Stdio, "'*'", "{reply: null}");
-    server.run(&["list", "--timeout", "100ms"]).fails(3, "no answer to initialize within 100ms").says("--timeout");
-}
-
-#[test]
 fn a_refused_connection() {
     // The near end of a connection holds a port on which nobody can be listening.
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -78,7 +72,6 @@ fn a_message_nested_past_the_limit() {
         // The envelope and the result are two more levels.
         read(125).exits(0).prints(&nested(125));
         read(126).fails(3, "nested 128 or more levels");
-        read(10_000).fails(3, "nested 128 or more levels");
     }
     run(&mut mcproof(&["call", "reference", "tool", "--args", &nested(10_000)])).fails(2, "recursion limit");
 }

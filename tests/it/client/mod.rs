@@ -7,8 +7,6 @@ mod exactness;
 mod failures;
 mod hostile;
 mod http;
-#[cfg(unix)]
-mod lifetime;
 mod paging;
 mod secrets;
 #[cfg(unix)]

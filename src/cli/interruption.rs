@@ -1,0 +1,39 @@
+//! Ends the program on a signal, whatever the command is doing.
+
+use std::{thread, time::Duration};
+
+use tokio::{
+    sync::oneshot,
+    time::{sleep, timeout},
+};
+
+use crate::{files, platform, tui, wire};
+
+/// Far more than ending a server takes, unless its readers are stuck writing to a stderr that nobody reads.
+const SHUT_DOWN_TIME: Duration = Duration::from_secs(5);
+/// How long an interrupted command gets to end by itself, once its servers are gone.
+const UNWIND_TIME: Duration = Duration::from_millis(500);
+
+/// Catches signals from now on, on a thread that no server can hold up. Gives the exit code once one has come.
+pub fn heed() -> oneshot::Receiver<u8> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.expect("the system has descriptors to spare");
+    let signal = {
+        let _inside = runtime.enter();
+        platform::interruption()
+    };
+    let (tell, interrupted) = oneshot::channel();
+    thread::spawn(move || {
+        runtime.block_on(async {
+            let code = 128 + signal.await;
+            let _ = tell.send(code);
+            // The command may be unable to hear of it: blocked on stdin or stdout, or deep in a computation.
+            let _ = timeout(SHUT_DOWN_TIME, wire::shut_down()).await;
+            sleep(UNWIND_TIME).await;
+            tui::restore_terminal();
+            let _writing = files::hold_writes();
+            std::process::exit(code.into())
+        })
+    });
+    interrupted
+}
