@@ -78,9 +78,6 @@ fn target(common: &Common, word: &Option<String>) -> Result<Target, Error> {
 
 pub async fn login(LoginArgs { target: word, common }: LoginArgs) -> Result<Outcome, Error> {
     let target = target(&common, &word)?;
-    if common.oauth.token_env.is_some() {
-        return Err(Error::Usage("a token needs no login; give --token-env to the command that uses it".into()));
-    }
     let options = common.options_without_token(&target)?;
     let on_event = |event| show(event, "it ends on a page that does not load. Paste that page's address here");
     let done = auth::login(&target, &common.oauth, &options, &on_event, pasted_lines()).await?;

@@ -34,10 +34,18 @@ impl Pause {
 
     pub(super) async fn during<T>(&self, asking: impl Future<Output = T>) -> T {
         self.0.lock().expect("no holder panics").0 += 1;
-        let answer = asking.await;
-        let mut state = self.0.lock().expect("no holder panics");
+        let _paused = Paused(self);
+        asking.await
+    }
+}
+
+/// Ends one pause, also if the waiting is cancelled.
+struct Paused<'a>(&'a Pause);
+
+impl Drop for Paused<'_> {
+    fn drop(&mut self) {
+        let mut state = self.0.0.lock().expect("no holder panics");
         *state = (state.0 - 1, Some(Instant::now()));
-        answer
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use futures_util::FutureExt;
 use reqwest::header::HeaderValue;
 
 use super::input::Pause;
@@ -16,7 +17,12 @@ pub struct Unhurried {
 #[async_trait]
 impl Bearer for Unhurried {
     async fn authorization(&self) -> Result<Option<HeaderValue>, Failure> {
-        self.inner.authorization().await
+        // Only a token that is being renewed takes time, and that is not the server's.
+        let mut finding = self.inner.authorization();
+        match (&mut finding).now_or_never() {
+            Some(found) => found,
+            None => self.pause.during(finding).await,
+        }
     }
 
     async fn refused(&self, head: &Head, sent: Option<&HeaderValue>) -> Result<(), String> {

@@ -252,6 +252,8 @@ fn render_summary(target: &Target, runs: &[RunReport], entries: &[Entry]) -> Str
     let next = match (entries.iter().find(|entry| entry.first.status != Status::Known), &target.name) {
         (Some(entry), _) if entry.proof.location.is_some() => entry.proof.reproduce.clone(),
         (Some(entry), _) => format!("mcproof explain {}", entry.first.id),
+        // The notes say what is in the way.
+        (None, _) if runs.iter().any(|run| run.coverage.cut_short) => return out,
         (None, _) if target.snapshot_path().is_some_and(|path| path.exists()) => target.command_line("watch", &[]),
         (None, Some(_)) => target.command_line("snapshot", &[]),
         (None, None) => target.command_line("snapshot", &["-o".into(), "snapshot.json".into()]),

@@ -13,7 +13,7 @@ use super::{
     outcome::{Coverage, RunReport},
     plan::Server,
     run::Run,
-    suite::records,
+    suite::{Record, records},
     verdict::{Evidence, Finding, Verdicts},
 };
 use crate::{
@@ -25,10 +25,13 @@ use crate::{
 
 const FOLLOWS_SPEC: &str = "auth/follows-spec";
 
+fn is_own(record: &Record) -> bool {
+    record.judge.as_deref() == Some("auth")
+}
+
 /// Gives the reason for every check that is left without a verdict or a reason of its own.
 fn skip_rest(verdicts: &mut Verdicts, reason: &str) {
-    let own = records().filter(|record| record.judge.as_deref() == Some("auth"));
-    own.for_each(|record| verdicts.skip(&record.id, reason));
+    records().filter(|record| is_own(record)).for_each(|record| verdicts.skip(&record.id, reason));
 }
 
 /// A finding that shows an exchange with its challenge. `send` could not repeat it, since that adds the user's token.
@@ -107,26 +110,21 @@ pub(super) async fn locked_out(server: &Server<'_>, failure: Failure) -> Result<
     // A server that does things the way of 2025-03-26 must not be failed by rules that it may never have claimed.
     let revision =
         server.options.revision.unwrap_or(if published.is_of_march() { Revision::V2025_03_26 } else { assumed });
-    if !is_about_tokens || !server.applicable(revision).any(|record| record.id == FOLLOWS_SPEC) {
+    if !is_about_tokens || !server.reported(revision).any(is_own) {
         return Err(failure);
     }
     let mut verdicts = Verdicts::default();
     audit(&gate, &published, &mut verdicts).await;
     server.place_own_checks(&[revision]);
     let reported: Vec<_> = server.reported(revision).collect();
-    reported
-        .iter()
-        .for_each(|record| verdicts.skip(&record.id, "not checked, since the server did not let the client in"));
+    for record in &reported {
+        verdicts.skip(&record.id, "not checked, since the server did not let the client in");
+    }
     let mut notes = vec![format!("Only authorization was checked: {}.", failure.cause().trim_end_matches('.'))];
     if server.options.revision.is_none() {
         notes.push(format!("The server's revision is unknown. It was judged by {revision}; --protocol picks another."));
     }
     notes.extend(advice.iter().flat_map(|advice| advice_lines(advice)));
-    Ok(RunReport::new(
-        server,
-        revision,
-        &reported,
-        verdicts,
-        Coverage { notes, cut_short: true, ..Coverage::default() },
-    ))
+    let coverage = Coverage { notes, cut_short: true, ..Coverage::default() };
+    Ok(RunReport::new(server, revision, &reported, verdicts, coverage))
 }

@@ -76,6 +76,10 @@ pub async fn login(
     pasted: UnboundedReceiver<String>,
 ) -> Result<LoggedIn, LoginError> {
     let resource = Resource::of(target, settings, options)?.ok_or_else(not_at_a_url)?;
+    if resource.has_own_credentials() || resource.settings.token_env.is_some() {
+        let why = "a login would go unused beside the token or Authorization header that this server is given";
+        return Err(ConfigError(why.into()).into());
+    }
     let demand = options.bearer.as_ref().and_then(|bearer| bearer.demand());
     let demand = demand.unwrap_or_else(|| Demand { challenge: None, scopes: resource.settings.scopes.clone() });
     let login = if resource.settings.client_credentials {

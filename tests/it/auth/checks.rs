@@ -148,6 +148,7 @@ fn without_a_token_the_run_is_incomplete_and_names_the_login() {
     let json = user.run(&["check", &server.url, "--format", "json"]).expect(3, r#""cutShort": true"#);
     assert!(ids(&json, &["pass"]).iter().all(|id| id.starts_with("auth/")) && findings(&json).is_empty());
     assert!(ids(&json, &["pass"]).contains("auth/resource-metadata"));
+    user.run(&["check", &server.url, "--skip", "auth/*"]).expect(3, "Run: mcproof login");
     user.browse(&report.remedy()).expect(0, "Logged in");
     user.run(&["check", &server.url, "--only", "auth/*"]).expect(0, "PASSED");
 }

@@ -1,7 +1,8 @@
 //! Logging in through a browser.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 
+use portable_pty::{CommandBuilder, PtySize, native_pty_system};
 use serde_json::json;
 
 use super::{
@@ -139,6 +140,27 @@ fn more_scope_is_asked_for_along_with_the_old() {
 }
 
 #[test]
+fn on_a_terminal_a_challenge_for_more_scope_opens_the_browser() {
+    let server = Guarded::start();
+    let user = User::logged_in(&server);
+    let plain = user.command(&["call", &server.url, "audit"]);
+    let mut command = CommandBuilder::new(plain.get_program());
+    command.args(plain.get_args());
+    command.cwd(user.0.path());
+    command.env_clear();
+    plain
+        .get_envs()
+        .filter_map(|(name, value)| Some((name, value?)))
+        .for_each(|(name, value)| command.env(name, value));
+    let pty = native_pty_system().openpty(PtySize { cols: 1000, ..PtySize::default() }).unwrap();
+    let mut child = pty.slave.spawn_command(command).unwrap();
+    drop(pty.slave);
+    let mut lines = BufReader::new(pty.master.try_clone_reader().unwrap()).lines().map_while(Result::ok);
+    visit(lines.find(|line| line.contains("/authorize?")).unwrap().trim());
+    assert!(lines.any(|line| line.contains("You sent")) && child.wait().unwrap().success());
+}
+
+#[test]
 fn challenges_that_never_end_are_followed_a_few_times() {
     let same: Bend = |seen, reply| {
         if seen.json["method"] == "tools/call" {
@@ -166,5 +188,6 @@ fn a_server_without_a_login_is_named_as_such() {
     user.run(&["login", "reference-http"]).expect(3, "asks for no login");
     let server = Guarded::start();
     user.run(&["login", &server.url, "--redirect-uri", "https://app.example/"]).expect(2, "on this machine");
+    user.run(&["login", &server.url, "-H", "Authorization: Bearer key"]).expect(2, "would go unused");
     user.run(&["login", &server.url, "--issuer", "https://sso.example"]).expect(3, "issuer mismatch");
 }

@@ -6,6 +6,7 @@ mod capture;
 mod form_properties;
 mod forms;
 mod kit;
+mod login;
 mod questions;
 mod snapshots;
 mod stage;
