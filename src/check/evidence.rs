@@ -26,7 +26,9 @@ pub fn describe(exchange: &Exchange) -> String {
         (Err(Failure::Http { .. } | Failure::TimedOut { .. }), _) => "no response".into(),
         (Err(failure), _) => format!("no response, because {}", failure.cause()),
     };
-    exchange.status().map_or(answer.clone(), |status| format!("HTTP {status} with {answer}"))
+    // Over HTTP+SSE the answer comes on the stream, and the status only acknowledges the POST.
+    let is_on_stream = exchange.reply.as_ref().is_ok_and(|frame| frame.carrier.is_none());
+    exchange.status().filter(|_| !is_on_stream).map_or(answer.clone(), |status| format!("HTTP {status} with {answer}"))
 }
 
 /// The params of a sent request, less what the client adds to every one.

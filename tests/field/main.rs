@@ -9,8 +9,10 @@ mod servers;
 mod sse;
 
 use std::{
+    net::{SocketAddr, TcpListener, TcpStream},
     path::PathBuf,
     process::{Command, Stdio},
+    time::Duration,
 };
 
 use serde_json::Value;
@@ -30,6 +32,21 @@ fn mcproof(args: &[&str]) -> (i32, Value) {
 
 /// A server process, for as long as this lives.
 struct Running(std::process::Child);
+
+impl Running {
+    /// Starts `command` with a free loopback port as its last argument.
+    fn on_free_port(command: &mut Command) -> (Self, SocketAddr) {
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        command.arg(address.port().to_string()).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut server = Self(command.spawn().unwrap());
+        // These servers give no common sign of being ready but the open port.
+        while TcpStream::connect(address).is_err() {
+            assert!(server.0.try_wait().unwrap().is_none(), "{command:?} exited");
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        (server, address)
+    }
+}
 
 impl Drop for Running {
     fn drop(&mut self) {

@@ -1,12 +1,6 @@
 //! `list`, `call` and `check` on ten real servers, in each era that they speak.
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    net::{TcpListener, TcpStream},
-    process::{Command, Stdio},
-    time::Duration,
-};
+use std::{collections::BTreeSet, fs, process::Command};
 
 use serde_json::Value;
 
@@ -36,7 +30,7 @@ fn config() -> String {
     folder("MCP_FIELD").join("servers.json").display().to_string()
 }
 
-fn failures(report: &Value) -> BTreeSet<&str> {
+pub fn failures(report: &Value) -> BTreeSet<&str> {
     let results = report["runs"].as_array().unwrap().iter().flat_map(|run| run["results"].as_array().unwrap());
     results.filter(|result| result["status"] == "fail").map(|result| result["id"].as_str().unwrap()).collect()
 }
@@ -70,15 +64,8 @@ impl Server {
     fn over_http(&self) {
         let servers: Value = serde_json::from_str(&fs::read_to_string(config()).unwrap()).unwrap();
         let entry = &servers["mcpServers"][self.name];
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let mut command = Command::new(entry["command"].as_str().unwrap());
-        command.arg(entry["args"][0].as_str().unwrap()).args(["--http", &address.port().to_string()]);
-        let mut server = Running(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
-        // These servers give no common sign of being ready but the open port.
-        while TcpStream::connect(address).is_err() {
-            assert!(server.0.try_wait().unwrap().is_none(), "{} exited", self.name);
-            std::thread::sleep(Duration::from_millis(20));
-        }
+        let (_server, address) = Running::on_free_port(command.args([entry["args"][0].as_str().unwrap(), "--http"]));
         self.verify(&[&format!("http://{address}/mcp")], "http");
     }
 }

@@ -1,8 +1,9 @@
-//! TLS, proxies, retries and HTTP+SSE, all on loopback.
+//! TLS, proxies, retries, HTTP+SSE and secrets, all on loopback.
 
 mod front;
 mod proxies;
 mod retries;
+mod secrets;
 mod sse;
 mod tls;
 
