@@ -159,7 +159,9 @@ impl Obstacle {
             Self::ClientCertificate => {
                 "Give one that the server trusts, with --client-cert FILE and --client-key FILE."
             }
-            Self::Handshake => "Check that this port speaks TLS 1.2 or 1.3. If it speaks plain HTTP, use http://.",
+            Self::Handshake => {
+                "If this port speaks plain HTTP, use http://. Otherwise it may need --client-cert, or lack TLS 1.2."
+            }
         }
     }
 }

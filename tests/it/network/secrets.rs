@@ -32,6 +32,7 @@ fn echoing(secrets: &[&str]) -> String {
     let echo = format!("Echo {}.", [secrets, &EVERYWHERE].concat().join(" "));
     let log = json!({"method": "notifications/message", "params": {"level": "info", "data": echo}});
     let error = json!({"jsonrpc": "2.0", "id": "$/message/id", "error": {"code": -32603, "message": echo}});
+    let token = json!({"access_token": "planted-grant", "token_type": "Bearer"});
     let world = json!({
         "text": echo, "instructions": echo, "tools/0/description": echo, "tools/1/inputSchema/title": echo,
         "tools/3/name": echo, "tools/3/inputSchema/required": echo, "prompts/0/description": echo,
@@ -39,8 +40,10 @@ fn echoing(secrets: &[&str]) -> String {
     let bends = json!([
         {"when": {"method": "tools/call"}, "set": {"before": [log, echo], "reply/result/_meta/echo": {&echo: 1}}},
         // An escape must not hide a secret.
-        {"when": {"method": ["tools/list", "resources/read"]}, "set": {"respell": {"planted-inh": r"planted-i\u006eh"}}},
+        {"when": {"method": ["tools/list", "resources/read"]}, "set": {"respell": {"d-inh": r"d-i\u006eh"}}},
         {"when": {"name": "brief_crew"}, "set": {"reply": error}},
+        // It is its own authorization server.
+        {"when": {"http/headers/content-type": "application/x-www-form-urlencoded"}, "set": {"status": 200, "reply": token}},
     ]);
     json!({"revisions": [LEGACY], "world": world, "bends": bends}).to_string()
 }
@@ -135,12 +138,15 @@ fn none_gets_out_of_settings_or_a_hosts_file() {
     Planting { folder, target: &["shop"], options: &["--config", "host.json"] }.search_answers();
 }
 
-/// The tests of logging in search for the tokens that an authorization server gives out.
+/// The tests of logging in search for stored tokens.
 #[test]
 fn no_token_or_client_secret_gets_out() {
     let ways: [(_, &[&str]); 2] = [
         ("planted-token", &["--token-env", "ACCESS"]),
-        ("planted-client-secret", &["--client-credentials", "--client-id", "ci", "--client-secret-env", "CLIENT"]),
+        (
+            "planted-client-secret planted-grant",
+            &["--client-credentials", "--client-id", "ci", "--client-secret-env", "CLIENT"],
+        ),
     ];
     for (secret, options) in ways {
         let server = Server::new(Over::Http, &echoing(&[secret]));
