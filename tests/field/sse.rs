@@ -11,7 +11,7 @@ fn verify(runtime: &str, extension: &str, expected: &[&str]) {
     command.arg(format!("{}/tests/sdk/serve_sse.{extension}", env!("CARGO_MANIFEST_DIR"))).env("SDK_DIR", &field);
     let (_server, address) = Running::on_free_port(&mut command);
     let url = format!("http://{address}/sse");
-    let run = |verb, rest: &[&str]| mcproof(&[&[verb, &url], rest, &["--timeout", "30s"]].concat());
+    let run = |verb, rest: &[&str]| mcproof(&[&[verb, url.as_str()], rest, &["--timeout", "30s"]].concat());
 
     assert_eq!(run("list", &[]).1["tools"][0]["name"], "add");
     for revision in ["2024-11-05", "2025-11-25"] {

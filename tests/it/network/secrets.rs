@@ -32,7 +32,7 @@ fn echoing(secrets: &[&str]) -> String {
     let echo = format!("Echo {}.", [secrets, &EVERYWHERE].concat().join(" "));
     let log = json!({"method": "notifications/message", "params": {"level": "info", "data": echo}});
     let error = json!({"jsonrpc": "2.0", "id": "$/message/id", "error": {"code": -32603, "message": echo}});
-    let token = json!({"access_token": "planted-grant", "token_type": "Bearer"});
+    let token = json!({"access_token": secrets[0], "token_type": "Bearer"});
     let world = json!({
         "text": echo, "instructions": echo, "tools/0/description": echo, "tools/1/inputSchema/title": echo,
         "tools/3/name": echo, "tools/3/inputSchema/required": echo, "prompts/0/description": echo,
@@ -42,7 +42,7 @@ fn echoing(secrets: &[&str]) -> String {
         // An escape must not hide a secret.
         {"when": {"method": ["tools/list", "resources/read"]}, "set": {"respell": {"d-inh": r"d-i\u006eh"}}},
         {"when": {"name": "brief_crew"}, "set": {"reply": error}},
-        // It is its own authorization server.
+        // It is its own authorization server, and grants the first secret.
         {"when": {"http/headers/content-type": "application/x-www-form-urlencoded"}, "set": {"status": 200, "reply": token}},
     ]);
     json!({"revisions": [LEGACY], "world": world, "bends": bends}).to_string()
@@ -141,15 +141,15 @@ fn none_gets_out_of_settings_or_a_hosts_file() {
 /// The tests of logging in search for stored tokens.
 #[test]
 fn no_token_or_client_secret_gets_out() {
-    let ways: [(_, &[&str]); 2] = [
-        ("planted-token", &["--token-env", "ACCESS"]),
+    let ways: [(&[&str], &[&str]); 2] = [
+        (&["planted-token"], &["--token-env", "ACCESS"]),
         (
             "planted-client-secret planted-grant",
             &["--client-credentials", "--client-id", "ci", "--client-secret-env", "CLIENT"],
         ),
     ];
-    for (secret, options) in ways {
-        let server = Server::new(Over::Http, &echoing(&[secret]));
+    for (secrets, options) in ways {
+        let server = Server::new(Over::Http, &echoing(secrets));
         Planting { folder: server.folder.path(), target: &[server.url()], options }.search_answers();
     }
 }
