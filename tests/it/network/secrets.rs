@@ -144,7 +144,7 @@ fn no_token_or_client_secret_gets_out() {
     let ways: [(&[&str], &[&str]); 2] = [
         (&["planted-token"], &["--token-env", "ACCESS"]),
         (
-            "planted-client-secret planted-grant",
+            &["planted-grant", "planted-client-secret"],
             &["--client-credentials", "--client-id", "ci", "--client-secret-env", "CLIENT"],
         ),
     ];
