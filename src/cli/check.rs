@@ -24,10 +24,11 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  mcproof check reference
-  mcproof check -- python3 server.py
-  mcproof check --update-baseline      the servers of mcproof.toml; today's failures become known")]
+#[command(after_help = examples![
+    "check reference",
+    "check -- python3 server.py",
+    "check --update-baseline  # today's failures of the servers in mcproof.toml become known",
+])]
 pub struct Args {
     /// URLs, configured names, or `reference`
     #[arg(value_name = "TARGET")]

@@ -9,7 +9,10 @@ use super::{
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  mcproof completions bash > ~/.local/share/bash-completion/completions/mcproof")]
+#[command(after_help = examples![
+    "completions zsh > _mcproof  # for a folder in $fpath",
+    "completions bash > mcproof.bash  # to source from ~/.bashrc",
+])]
 pub struct Args {
     /// The shell that will read them
     shell: Shell,

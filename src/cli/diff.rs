@@ -28,10 +28,11 @@ use crate::{
 const WHAT_TO_GIVE: &str = "give two sides, each a file or a target, or only targets that have snapshots";
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  mcproof diff reference reference-next     one catalog against another
-  mcproof diff shop                         a server against its snapshot
-  mcproof diff --all                        each server of mcproof.toml against its own")]
+#[command(after_help = examples![
+    "diff reference reference-next  # one catalog against another",
+    "diff shop                      # a server against its snapshot",
+    "diff --all                     # each server of mcproof.toml against its own",
+])]
 pub struct Args {
     /// OLD and NEW, each a snapshot, a saved list or a target; or one, three or more targets, each against its snapshot
     #[arg(value_name = "SIDE")]

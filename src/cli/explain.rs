@@ -7,6 +7,7 @@ use super::{
 use crate::{check::selection::matching, report::explain};
 
 #[derive(clap::Args)]
+#[command(after_help = examples!["explain tools/inputs-validated", "explain 'http/*'"])]
 pub struct Args {
     /// A check's id, or a glob such as 'http/*'
     #[arg(default_value = "*")]

@@ -21,7 +21,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(
     override_usage = "mcproof export [OPTIONS] --for API (TARGET | FILE)\n       mcproof export [OPTIONS] --for API -- COMMAND...",
-    after_help = "Example: mcproof export reference --for anthropic --allow-tool 'get_*' > tools.json"
+    after_help = examples!["export reference --for anthropic --allow-tool 'get_*' > tools.json"]
 )]
 pub struct Args {
     /// A URL, a configured name, `reference`, a snapshot or a saved list

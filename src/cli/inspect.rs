@@ -23,7 +23,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(
     override_usage = "mcproof [inspect] [OPTIONS] [TARGET]\n       mcproof [inspect] [OPTIONS] -- COMMAND...",
-    after_help = "Examples: mcproof reference\n          mcproof -- python3 server.py",
+    after_help = examples!["reference", "-- python3 server.py"],
     mut_arg("format", |format| format.hide(true))
 )]
 pub struct Args {

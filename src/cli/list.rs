@@ -13,7 +13,10 @@ use super::{
 use crate::{catalog::Section, client::Session, report};
 
 #[derive(clap::Args)]
-#[command(override_usage = "mcproof list [OPTIONS] TARGET\n       mcproof list [OPTIONS] -- COMMAND...")]
+#[command(
+    override_usage = "mcproof list [OPTIONS] TARGET\n       mcproof list [OPTIONS] -- COMMAND...",
+    after_help = examples!["list reference", "list --format json -- python3 server.py"]
+)]
 pub struct Args {
     /// A URL, a configured name, or `reference`
     #[arg(value_name = "TARGET")]

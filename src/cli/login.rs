@@ -16,7 +16,7 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: mcproof login https://mcp.example.com/mcp")]
+#[command(after_help = examples!["login https://mcp.example.com/mcp"])]
 pub struct LoginArgs {
     /// A URL or a configured name
     #[arg(value_name = "TARGET")]
@@ -26,7 +26,7 @@ pub struct LoginArgs {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: mcproof logout https://mcp.example.com/mcp")]
+#[command(after_help = examples!["logout https://mcp.example.com/mcp"])]
 pub struct LogoutArgs {
     /// A URL or a configured name
     #[arg(value_name = "TARGET")]

@@ -1,5 +1,10 @@
 //! The command line: arguments, exit codes and printing. It holds no protocol logic.
 
+/// The end of a command's help. The tests run each line.
+macro_rules! examples {
+    ($($line:literal),+ $(,)?) => { concat!("Examples:", $("\n  mcproof ", $line),+) };
+}
+
 mod arguments;
 mod baselines;
 mod check;
@@ -38,7 +43,7 @@ use crate::{config, wire};
     version,
     max_term_width = 100,
     override_usage = "mcproof [TARGET]\n       mcproof <COMMAND>",
-    after_help = "Try it on the bundled server: mcproof reference, or mcproof check reference"
+    after_help = examples!["reference        # browse and call the bundled server", "check reference  # check it"]
 )]
 struct Cli {
     #[command(subcommand)]

@@ -35,7 +35,10 @@ struct Output {
 #[derive(clap::Args)]
 #[command(
     override_usage = "mcproof call [OPTIONS] TARGET TOOL [k=text | k:=json]...\n       mcproof call [OPTIONS] TOOL [k=text | k:=json]... -- COMMAND...",
-    after_help = "Examples:\n  mcproof call reference search_products query=jacket max_price=100\n  mcproof call reference reserve_product product_id=4 --answer confirm=true"
+    after_help = examples![
+        "call reference search_products query=jacket max_price=100",
+        "call reference reserve_product product_id=4 --answer confirm=true",
+    ]
 )]
 pub struct CallArgs {
     /// The server, the tool and its arguments. k=text takes its type from the tool's schema; k:=json goes out as typed
@@ -53,7 +56,7 @@ pub struct CallArgs {
 #[derive(clap::Args)]
 #[command(
     override_usage = "mcproof read [OPTIONS] TARGET URI\n       mcproof read [OPTIONS] URI -- COMMAND...",
-    after_help = "Example: mcproof read reference catalog://products/4"
+    after_help = examples!["read reference catalog://products/4"]
 )]
 pub struct ReadArgs {
     /// The server and the resource's URI
@@ -68,7 +71,7 @@ pub struct ReadArgs {
 #[derive(clap::Args)]
 #[command(
     override_usage = "mcproof prompt [OPTIONS] TARGET NAME [k=text]...\n       mcproof prompt [OPTIONS] NAME [k=text]... -- COMMAND...",
-    after_help = "Example: mcproof prompt reference recommend_products need='a wet hike'"
+    after_help = examples!["prompt reference recommend_products need='a wet hike'"]
 )]
 pub struct PromptArgs {
     /// The server, the prompt and its arguments
@@ -83,7 +86,7 @@ pub struct PromptArgs {
 #[derive(clap::Args)]
 #[command(
     override_usage = "mcproof send [OPTIONS] TARGET (METHOD [PARAMS] | --raw TEXT)\n       mcproof send [OPTIONS] (METHOD [PARAMS] | --raw TEXT) -- COMMAND...",
-    after_help = "Example: mcproof send reference tools/list --format json"
+    after_help = examples!["send reference tools/list --format json"]
 )]
 pub struct SendArgs {
     /// The server, the method, and its params as JSON, @FILE or -

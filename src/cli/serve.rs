@@ -9,7 +9,7 @@ use super::outcome::{Error, Outcome, print};
 use crate::files;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: mcproof serve --http 8080")]
+#[command(after_help = examples!["serve --http 8080"])]
 pub struct Args {
     /// Serve Streamable HTTP on this port of 127.0.0.1, not stdio; 0 picks a free port
     #[arg(long, value_name = "PORT")]

@@ -27,10 +27,11 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  mcproof snapshot reference
-  mcproof snapshot -o approved.json -- python3 server.py
-  mcproof snapshot --all")]
+#[command(after_help = examples![
+    "snapshot reference",
+    "snapshot -o approved.json -- python3 server.py",
+    "snapshot --all",
+])]
 pub struct Args {
     /// URLs, configured names, or `reference`
     #[arg(value_name = "TARGET")]

@@ -4,7 +4,7 @@ use super::outcome::{Error, Outcome, print};
 use crate::check::own;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  mcproof suite-schema > suite.schema.json")]
+#[command(after_help = examples!["suite-schema > suite.schema.json"])]
 pub struct Args {}
 
 pub fn run(_: Args) -> Result<Outcome, Error> {

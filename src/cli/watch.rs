@@ -27,7 +27,7 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: mcproof watch --all --every 10m --webhook \"$SLACK_WEBHOOK\"")]
+#[command(after_help = examples!["watch --all --every 10m --webhook \"$HOOK\""])]
 pub struct Args {
     /// URLs, configured names, or `reference`
     #[arg(value_name = "TARGET")]

@@ -1,4 +1,4 @@
-//! `check` and `explain` as commands: the reference server, filters, reports, drift and the manual.
+//! `check` and `explain` as commands: the reference server, filters, reports and drift.
 
 use std::{
     fs,
@@ -170,17 +170,4 @@ fn explain_gives_the_level_for_each_revision() {
     let output = run(&["explain", "resources/not-found"]);
     assert!(text(&output.stdout).contains("should up to 2025-11-25, must from 2026-07-28"), "{output:?}");
     assert_eq!(run(&["explain", "resources/not-fund"]).status.code(), Some(2));
-}
-
-#[test]
-fn the_manual_lists_every_check() {
-    let (path, current) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/checks.md"), mcproof::report::explain::manual());
-    if std::env::var_os("UPDATE").is_some() {
-        fs::write(&path, &current).unwrap();
-    }
-    assert!(
-        fs::read_to_string(path).unwrap() == current,
-        "docs/checks.md is stale; its first lines say how to renew it"
-    );
 }

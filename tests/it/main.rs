@@ -11,6 +11,7 @@ mod input;
 mod inspector;
 mod lawful;
 mod limits;
+mod manual;
 mod network;
 mod reports;
 mod suites;

@@ -9,7 +9,7 @@ use std::{
 
 use serde_json::Value;
 
-const BINARY: &str = env!("CARGO_BIN_EXE_mcproof");
+pub const BINARY: &str = env!("CARGO_BIN_EXE_mcproof");
 
 pub fn mcproof(args: &[&str]) -> Command {
     let mut command = Command::new(BINARY);

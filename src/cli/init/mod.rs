@@ -22,9 +22,10 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  mcproof init -- python3 server.py
-  mcproof init https://example.com/mcp --name shop -H \"Authorization: Bearer $TOKEN\"")]
+#[command(after_help = examples![
+    "init -- python3 server.py",
+    "init https://mcp.example.com/mcp --name shop -H \"Authorization: Bearer $TOKEN\"",
+])]
 pub struct Args {
     /// A URL, a name from a host's file, or `reference`
     target: Option<String>,
