@@ -1,10 +1,6 @@
 //! `check` and `explain` as commands: the reference server, filters, reports and drift.
 
-use std::{
-    fs,
-    path::Path,
-    process::{Command, Output},
-};
+use std::process::{Command, Output};
 
 use serde_json::Value;
 
