@@ -9,7 +9,7 @@ use super::{Connection, Exchange, Options, Outgoing, code, meta, outgoing::clien
 use crate::{
     revision::Revision,
     text::excerpt,
-    wire::{Endpoint, Failure, Intent, SESSION_HEADER, VERSION_HEADER},
+    wire::{Endpoint, Failure, Intent, Obstacle, SESSION_HEADER, VERSION_HEADER},
 };
 
 /// After this much silence on `server/discover`, `initialize` is sent as well. The server may only be slow to start.
@@ -163,6 +163,10 @@ impl Session {
             process.close().await;
             connection = Connection::open(endpoint, &options)?;
             hello = initialize(&connection).await;
+        }
+        // A port that speaks TLS, or no HTTP at all, hangs up on whatever is sent.
+        if let (Endpoint::Http { url, .. }, true) = (endpoint, discovery.is_fatal() && hello.is_fatal()) {
+            return Err(Failure::unreachable(url, Obstacle::Connection, hello.failure().cause()));
         }
         if hello.result().is_none()
             && !hello.is_late()

@@ -21,6 +21,8 @@ pub enum Obstacle {
     Untrusted,
     /// Its issuer may be trusted, but it is out of date or for another name.
     Certificate,
+    /// The server shows an authority's certificate as its own.
+    Authority,
     ClientCertificate,
     Handshake,
 }
@@ -87,7 +89,7 @@ fn tls_obstacle(error: &rustls::Error) -> Option<(Obstacle, String)> {
         }
         // The verifier does not export this error's type.
         rustls::Error::InvalidCertificate(Other(why)) if why.to_string() == "CaUsedAsEndEntity" => {
-            (Obstacle::Certificate, "its certificate is an authority's (CA:TRUE), which cannot be a server's".into())
+            (Obstacle::Authority, "its certificate is an authority's (CA:TRUE), which cannot be a server's".into())
         }
         rustls::Error::InvalidCertificate(why) => {
             (Obstacle::Certificate, format!("its certificate is invalid ({why})"))
@@ -144,6 +146,11 @@ impl Failure {
         } else {
             (if is_reset { Obstacle::Reset } else { Obstacle::Connection }, root)
         };
+        Self::unreachable(url, obstacle, cause)
+    }
+
+    /// The URL is shown without its credentials and its query.
+    pub fn unreachable(url: &Url, obstacle: Obstacle, cause: String) -> Self {
         Self::Unreachable { url: format!("{}{}", url.origin().ascii_serialization(), url.path()), cause, obstacle }
     }
 }
@@ -156,6 +163,9 @@ impl Obstacle {
             Self::Proxy => "Check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY, or exempt the host with NO_PROXY.",
             Self::Untrusted => "To trust a private authority or a self-signed certificate, give --ca-cert FILE.",
             Self::Certificate => "Check the URL's host name and this machine's clock, or renew the certificate.",
+            Self::Authority => {
+                "Make it again with `openssl req -x509 -addext basicConstraints=CA:FALSE …`, and give it to --ca-cert."
+            }
             Self::ClientCertificate => {
                 "Give one that the server trusts, with --client-cert FILE and --client-key FILE."
             }

@@ -40,6 +40,13 @@ fn a_cut_connection_is_retried_a_few_times() {
 }
 
 #[test]
+fn a_port_that_hangs_up_on_everything_is_not_reached() {
+    let server = Server::new(Over::Http, "{}");
+    let front = Front::cutting(&server, "HTTP/1.1", usize::MAX);
+    server.beside(&["list", &front.url("http")]).fails(3, "cannot reach").says("scheme");
+}
+
+#[test]
 fn a_call_whose_answer_was_lost_is_never_sent_again() {
     for call in [&["list_harbours"][..], &["delete_mooring", "number=1"]] {
         let server = Server::bent(Over::Http, "tools/call", "{before: [], reply/result/lost: true}");

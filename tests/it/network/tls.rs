@@ -91,9 +91,12 @@ fn each_fault_of_a_certificate_is_named() {
     let authority = Authority::new(&server, "ca.pem");
     let mut expired = params("127.0.0.1");
     expired.not_after = date_time_ymd(2001, 1, 1);
-    for (params, cause) in [(expired, "has expired"), (params("elsewhere.invalid"), "for another host name")] {
+    let mut signing = params("127.0.0.1");
+    signing.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    let misnamed = params("elsewhere.invalid");
+    for (params, cause) in [(expired, "has expired"), (misnamed, "for another host name"), (signing, "CA:FALSE")] {
         let front = front(&server, authority.issue(params), None);
-        server.beside(&["list", &front.url("https"), "--ca-cert", "ca.pem"]).fails(3, cause).hides("--ca-cert");
+        server.beside(&["list", &front.url("https"), "--ca-cert", "ca.pem"]).fails(3, cause).hides("To trust");
     }
     let plain = server.url().replace("http:", "https:");
     server.beside(&["list", &plain, "--ca-cert", "ca.pem"]).fails(3, "TLS handshake failed").says("use http://");
