@@ -192,7 +192,6 @@ impl App {
             match effect {
                 Effect::Status(tone, message) => self.status = Some((tone, message)),
                 Effect::Open(dialog) => self.dialogs.push(dialog),
-                Effect::Show(tab) => self.cx.tab = tab,
                 Effect::Copy(_) | Effect::Edit { .. } => self.for_terminal.push_back(effect),
             }
         }

@@ -31,7 +31,6 @@ pub enum Effect {
     Copy(String),
     Edit { text: String, extension: &'static str, edited: Post<String> },
     Open(Box<dyn Pane>),
-    Show(Tab),
 }
 
 pub struct Context {
@@ -141,9 +140,5 @@ impl Context {
         let (answer, task) = self.promise();
         self.open(Prompt { title: title.into(), field: LineInput::new(suggestion), answer: Some(answer) });
         task
-    }
-
-    pub fn show(&mut self, tab: Tab) {
-        self.effects.push(Effect::Show(tab));
     }
 }

@@ -2,7 +2,7 @@
 
 use ratatui::{
     Frame,
-    layout::{Constraint, Layout, Rect},
+    layout::{Constraint, Rect},
     text::{Line, Text},
     widgets::{Block, BorderType, Clear, Padding},
 };
@@ -41,11 +41,6 @@ pub fn popup(frame: &mut Frame, area: Rect, title: &str, width: u16, height: u16
     let outside = area.centered(Constraint::Max(width.saturating_add(4)), Constraint::Max(height.saturating_add(2)));
     frame.render_widget(Clear, outside);
     panel(frame, outside, title, true)
-}
-
-/// A list on the left and what it selects on the right.
-pub fn list_and_detail(area: Rect) -> [Rect; 2] {
-    Layout::horizontal([Constraint::Length((area.width / 8 * 3).min(48)), Constraint::Fill(1)]).areas(area)
 }
 
 /// Says in the middle of an empty pane why it is empty, and what to press.

@@ -139,11 +139,7 @@ impl Listing {
         let inside = layout::panel(frame, area, &format!("{}{}s", noun[..1].to_uppercase(), &noun[1..]), is_focused);
         let items = self.catalog.as_ref().map_or(&[][..], |catalog| catalog.items(section));
         if items.is_empty() {
-            return layout::placeholder(
-                frame,
-                inside,
-                &format!("The server lists no {noun}s. Tab goes to the next list."),
-            );
+            return layout::placeholder(frame, inside, &format!("No {noun}s are listed. Tab goes to the next list."));
         }
         self.list.draw(frame, inside, is_focused, |index, width| {
             let key = section.key_of(&items[index]).unwrap_or(UNNAMED);

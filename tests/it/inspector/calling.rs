@@ -43,7 +43,8 @@ fn a_tool_that_stops_being_read_only_needs_approval_to_run_again() {
     ]);
     let script = json!({"bends": [{"when": {"name": "list_harbours"}, "set": {"after": steps}}]});
     let mut terminal = Terminal::on_mock(&script.to_string());
-    terminal.sees("get_tide").press("j enter enter").sees("C shows them").press("r").sees("not marked read-only");
+    terminal.sees("get_tide").press("j enter enter").sees("Success").sees("C shows them");
+    terminal.press("C").sees("REVIEW").snapshot("catalog-changes").press("esc r").sees("not marked read-only");
 }
 
 #[test]
@@ -86,11 +87,11 @@ fn templates_prompts_and_links_are_fetched() {
 fn history_edits_compares_and_copies() {
     let bend = "{when: {name: get_tide}, nth: 2, set: {reply/result/structuredContent/metres: 9}}";
     let mut terminal = Terminal::on_mock(&format!("bends: [{bend}]"));
-    terminal.sees("get_tide").press("5").sees("No calls yet");
+    terminal.sees("get_tide").press("5").sees("No calls yet").snapshot("history-empty");
     terminal.press("1 enter").write("north").press("enter").sees("Success");
     terminal.press("5 e down 3 enter").sees("#2 get_tide").sees("Success");
     terminal.press("5").sees("2/2").sees("Success").snapshot("history");
-    terminal.press("d").sees("From #1 get_tide to #2 get_tide").sees("4.5").press("esc k y");
+    terminal.press("d").sees("From #1 get_tide to #2 get_tide").sees("+ #2").snapshot("compared").press("esc k y");
     assert!(terminal.copied().contains("4.5"));
     let command = terminal.press("j c").copied();
     assert_eq!(command, "mcproof call harbour get_tide harbour=north days:=3");
@@ -103,7 +104,7 @@ fn history_edits_compares_and_copies() {
 fn a_saved_call_is_a_check_that_passes() {
     let mut terminal = Terminal::on_mock("{}");
     terminal.sees("get_tide").press("enter").write("north").press("enter").sees("Success");
-    terminal.press("S").sees("suite.yaml").press("enter").sees("Saved as saved/");
+    terminal.press("S").sees("suite.yaml").snapshot("saving").press("enter").sees("Saved as saved/");
     let mut check = mcproof(&["check", "harbour", "--suite", "suite.yaml", "--only", "saved/*"]);
     let output = check.current_dir(&terminal.folder).output().unwrap();
     assert!(output.status.success(), "{output:?}");

@@ -56,7 +56,6 @@ impl<P: Pane> Stage<P> {
             match effect {
                 Effect::Status(_, text) | Effect::Copy(text) => self.told.push(text),
                 Effect::Open(dialog) => self.dialogs.push(dialog),
-                Effect::Show(tab) => self.cx.tab = tab,
                 edit @ Effect::Edit { .. } => self.cx.effects.push(edit),
             }
         }

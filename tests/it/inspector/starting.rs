@@ -76,7 +76,7 @@ fn a_failed_start_shows_its_stderr_and_can_be_tried_again() {
 #[test]
 fn a_crash_keeps_the_lists_and_a_restart_mends_it() {
     let mut terminal = Terminal::on_mock("bends: [{when: {name: list_harbours}, set: {crash: true}}]");
-    terminal.sees("get_tide").press("j enter enter").sees("The server is down").sees("No answer");
+    terminal.sees("get_tide").press("j enter enter").sees("The server is down").sees("No answer").snapshot("crashed");
     terminal.press("r").sees("not connected").press("R").sees("The catalog is the same").loses("The server is down");
 }
 
