@@ -18,7 +18,7 @@ use crate::check::{outcome::Status, suite::Level};
 
 const INVITATION: &str = "Press Enter to check this server against the specification.\n\n\
     The checks open connections of their own and send malformed messages on them. They call only tools that are \
-    marked read-only, or that the configuration allows.";
+    marked read-only, or that your configuration or your own suites name.";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Action {

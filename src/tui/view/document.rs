@@ -9,6 +9,7 @@ use crate::{secrets, text::visible};
 
 /// A longer line is stored in pieces, so that wrapping one is always quick.
 const LONGEST_PIECE: usize = 4096;
+const LABEL: usize = 6;
 const NO_PARENT: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,6 +35,8 @@ struct Line {
     end: u32,
     items: u32,
     indent: u16,
+    /// How much further in the rows after the first begin.
+    hang: u16,
 }
 
 /// Decoded binary content. The server has no say in `kind` or `extension`.
@@ -73,7 +76,14 @@ impl Document {
         loop {
             let (start, rest) = (self.finished as u32, &self.text[self.finished..]);
             let parent = self.open.last().copied().unwrap_or(NO_PARENT);
-            self.lines.push(Line { start, parent, end: self.lines.len() as u32 + 1, items: 0, indent: self.indent });
+            self.lines.push(Line {
+                start,
+                parent,
+                end: self.lines.len() as u32 + 1,
+                items: 0,
+                indent: self.indent,
+                hang: 0,
+            });
             if rest.len() <= LONGEST_PIECE {
                 break;
             }
@@ -102,7 +112,8 @@ impl Document {
 
     /// A short label, and words beside it.
     pub fn fact(&mut self, label: &str, words: &str) {
-        self.line(&[(Tone::Faint, &format!("{label:6}")), (Tone::Plain, words)]);
+        self.line(&[(Tone::Faint, &format!("{label:LABEL$}")), (Tone::Plain, words)]);
+        self.lines.last_mut().expect("one was just added").hang = LABEL as u16;
     }
 
     /// A heading, and under it whatever `fill` adds, indented and foldable.
@@ -170,6 +181,10 @@ impl Document {
 
     pub(super) fn indent_of(&self, line: usize) -> u16 {
         self.lines[line].indent
+    }
+
+    pub(super) fn hang_of(&self, line: usize) -> u16 {
+        self.lines[line].hang
     }
 
     /// The folds around `line`, innermost first.

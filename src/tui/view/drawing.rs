@@ -17,7 +17,10 @@ use super::{
     layout::{Layout, Place},
     search::Search,
 };
-use crate::{text::counted, tui::kit::theme};
+use crate::{
+    text::counted,
+    tui::kit::{safe, theme},
+};
 
 impl Tone {
     pub fn style(self) -> Style {
@@ -46,7 +49,7 @@ pub fn rows(layout: &Layout, search: &Search, top: Place, cursor: Option<Place>,
             let style = if cursor == Some(place) { theme::HEADING } else { theme::FAINT };
             screen.set_string(row.x, row.y, if cursor == Some(place) { "▌" } else { "▸" }, style);
         }
-        let margin = 1 + layout.indent(place.line);
+        let margin = 1 + layout.indent(place);
         let row = Rect { x: row.x + margin, width: row.width.saturating_sub(margin), ..row };
         if let Some((image, size)) = layout.picture(place.line) {
             picture.take_if(|(line, _)| *line != place.line);
@@ -66,9 +69,14 @@ fn words(layout: &Layout, search: &Search, span: Range<usize>, shut: Option<usiz
     let (document, text) = (&layout.document, layout.document.whole());
     let mut line: Line =
         document.runs(span.clone()).map(|(run, tone)| Span::styled(&text[run], tone.style())).collect();
-    if let Some((_, items)) = shut.and_then(|line| document.fold(line)) {
+    if let Some((end, items)) = shut.and_then(|line| document.fold(line)) {
         let summary = match text[span.clone()].chars().next_back().filter(|_| items > 0) {
-            Some('{') => format!(" {} }}", counted(items, "member")),
+            // Its first members tell one record from the next.
+            Some('{') => {
+                let members = &text[span.end..document.span(end - 1).end];
+                let room = usize::from(row.width).saturating_sub(line.width());
+                safe::line(&members[..members.floor_char_boundary(room * 4)].replace('\n', " "), room)
+            }
             Some('[') => format!(" {} ]", counted(items, "item")),
             _ => " …".into(),
         };

@@ -25,7 +25,7 @@ pub struct Layout {
 }
 
 /// Breaks after a space where there is one in the row's second half.
-fn wrap(text: &str, width: usize) -> Vec<Range<usize>> {
+fn wrap(text: &str, [mut width, later_width]: [usize; 2]) -> Vec<Range<usize>> {
     let (mut rows, mut start, mut used) = (Vec::new(), 0, 0);
     // The place after the last space, and the width up to there.
     let mut gap = None;
@@ -33,7 +33,7 @@ fn wrap(text: &str, width: usize) -> Vec<Range<usize>> {
         if used + cells > width && at > start {
             let (end, before) = gap.take().filter(|(_, before)| *before > width / 2).unwrap_or((at, used));
             rows.push(start..end);
-            (start, used) = (end, used - before);
+            (start, used, width) = (end, used - before, later_width);
         }
         used += cells;
         if is_space {
@@ -55,14 +55,19 @@ impl Layout {
     }
 
     /// However deep a line is, it keeps half the width.
-    pub fn indent(&self, line: usize) -> u16 {
-        self.document.indent_of(line).min(self.size.width / 2)
+    pub fn indent(&self, Place { line, row }: Place) -> u16 {
+        let hang = if row > 0 { self.document.hang_of(line) } else { 0 };
+        (self.document.indent_of(line) + hang).min(self.size.width / 2)
+    }
+
+    fn width(&self, line: usize, row: usize) -> u16 {
+        (self.size.width - self.indent(Place { line, row })).max(1)
     }
 
     pub fn picture(&self, line: usize) -> Option<(&Picture, Size)> {
         let picture = self.document.pictures.get(&line)?;
         // Its caption and a banner stay in view.
-        let room = Size::new(self.size.width - self.indent(line), self.size.height.saturating_sub(3));
+        let room = Size::new(self.width(line, 0), self.size.height.saturating_sub(3));
         Some((picture, picture.size(room)))
     }
 
@@ -72,7 +77,7 @@ impl Layout {
         if let Some((_, size)) = self.picture(line) {
             return vec![span; size.height.into()];
         }
-        let rows = wrap(&self.document.whole()[span.clone()], usize::from(self.size.width - self.indent(line)).max(1));
+        let rows = wrap(&self.document.whole()[span.clone()], [0, 1].map(|row| self.width(line, row).into()));
         rows.into_iter().map(|row| span.start + row.start..span.start + row.end).collect()
     }
 

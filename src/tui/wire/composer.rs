@@ -1,4 +1,4 @@
-//! The editor for a frame that goes out as it is typed, valid or not.
+//! The editor for a frame that goes out as it is typed but on one line, valid or not.
 
 use ratatui::{
     Frame,
@@ -76,9 +76,11 @@ impl Composer {
         serde_json::from_str::<IgnoredAny>(&self.text()).err()
     }
 
-    /// JSON goes out on one line, as stdio demands. Its line ends and indents can only be white space.
+    /// On stdio a line end would end the frame. In JSON it and the indent after it can only be white space.
     fn frame(&self) -> String {
-        if self.flaw().is_some() { self.text() } else { self.field.lines().iter().map(|line| line.trim()).collect() }
+        let (first, rest) = self.field.lines().split_at(1);
+        let gap = if self.flaw().is_some() { " " } else { "" };
+        rest.iter().fold(first.concat(), |frame, line| frame + gap + line.trim_start())
     }
 }
 
@@ -108,7 +110,7 @@ impl Pane for Composer {
         frame.render_widget(&self.field, field);
         let (words, style) = match self.flaw() {
             None => ("JSON. It goes out on one line, with nothing added.".into(), theme::FAINT),
-            Some(flaw) => (format!("Not JSON, and goes out as typed: {flaw}"), theme::CAUTION),
+            Some(flaw) => (format!("Not JSON, but it can be sent: {flaw}"), theme::CAUTION),
         };
         frame.render_widget(Span::styled(safe::line(&words, verdict.width.into()), style), verdict);
     }

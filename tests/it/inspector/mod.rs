@@ -3,6 +3,8 @@
 mod browsing;
 mod calling;
 mod capture;
+mod checks;
+mod drift;
 mod form_properties;
 mod forms;
 mod kit;
@@ -12,6 +14,8 @@ mod snapshots;
 mod stage;
 mod starting;
 mod terminal;
+mod viewer;
+mod wire;
 
 use std::time::Duration;
 

@@ -1,0 +1,54 @@
+//! The Checks tab.
+
+use mcproof::{
+    config::{Config, Overrides},
+    tui::{checks::Checks, kit::Pane},
+};
+use regex::{Captures, Regex};
+
+use super::{
+    snapshots::{SIZES, assert_screen},
+    stage::{Stage, context},
+};
+
+/// The mock under a name, so that no path of this machine is on the screen.
+fn staged(script: &str, settings: &str) -> Stage<Checks> {
+    let mut cx = context(script);
+    let mock =
+        std::mem::replace(&mut cx.target, Config::load(Overrides::default()).unwrap().target("reference").unwrap());
+    (cx.target.endpoint, cx.target.settings) = (mock.endpoint, toml::from_str(settings).unwrap());
+    Stage::new(Checks::default(), cx)
+}
+
+#[tokio::test]
+async fn a_finding_opens_down_to_its_exchange() {
+    let script = "{revisions: [2025-11-25], world: {results/get_tide/structuredContent/metres: high}}";
+    let levels = r#"levels = { "*" = "off", "tools/output-schema-honoured" = "must", "stdio/stdout-clean" = "must" }"#;
+    let mut stage = staged(script, levels);
+    stage.snapshot("checks-idle");
+    stage.press("enter").sees("FAILED  1 failed").await;
+    assert_eq!(stage.pane.badge().unwrap().content, "✗1");
+    stage.press("j").sees("breaks the outputSchema").await.press("enter").sees("→ sent").await;
+    stage.press("G").sees("← received, at /result/structuredContent/metres").await;
+    stage.press("y").sees("mcproof call reference get_tide").await.press("g esc");
+    // Ids are counted through the whole process.
+    let id = Regex::new(r#""id": \d+, *"#).unwrap();
+    for size in SIZES {
+        let steady = |found: &Captures| format!("{:1$}", r#""id": N,"#, found[0].len());
+        assert_screen("checks", size, &id.replace_all(&stage.screen_at(size), steady));
+    }
+}
+
+#[tokio::test]
+async fn results_fill_in_while_a_call_hangs_and_stay_after_a_stop() {
+    let mut stage = staged("bends: [{when: {method: tools/call}, set: {delay: 600000}}]", "");
+    stage.press("r").sees("pass  must").await.sees("░").await;
+    stage.press("x").sees("Stopped").await.sees("pass  must").await;
+    assert!(stage.hints().contains(&"run again"));
+}
+
+#[tokio::test]
+async fn a_run_that_cannot_start_says_why() {
+    staged("bends: [{set: {crash: true}}]", "").press("r").sees("could not run").await.sees("the server exited").await;
+    staged("{}", "fail_on = 'often'").press("r").sees("`often` is not a level").await;
+}
