@@ -1,3 +1,0 @@
-//! From a key to its frame.
-
-fn main() {}
