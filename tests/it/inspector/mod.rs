@@ -13,6 +13,7 @@ mod questions;
 mod snapshots;
 mod stage;
 mod starting;
+mod tabs;
 mod terminal;
 mod viewer;
 mod wire;
