@@ -14,8 +14,8 @@ const RULE_WIDTH: usize = 80;
 /// How a server fared, in one word.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Verdict {
-    word: &'static str,
-    style: Style,
+    pub word: &'static str,
+    pub style: Style,
 }
 
 impl Verdict {

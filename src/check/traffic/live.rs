@@ -40,10 +40,10 @@ pub struct Live {
 }
 
 impl Live {
-    pub fn new(session: &Session, transport: Transport) -> Self {
+    pub fn new(session: &Session) -> Self {
         Self {
             revision: session.revision,
-            transport,
+            transport: session.transport(),
             hello: session.hello.clone(),
             client_capabilities: session.options.capabilities.clone(),
             is_opened: false,

@@ -42,6 +42,7 @@ pub fn merged<'a>(results: impl Iterator<Item = (Revision, &'a CheckResult)>) ->
 impl Entry {
     fn look(&self) -> (&'static str, Tone) {
         match self.result.status {
+            Status::Fail if self.result.listed.as_ref().is_some_and(|listed| listed.stale) => ("STALE", Tone::Bad),
             Status::Fail => ("FAIL", Tone::Bad),
             Status::Warn => ("WARN", Tone::Caution),
             Status::Known => ("known", Tone::Plain),
@@ -83,6 +84,10 @@ impl Entry {
         let facts =
             [("rule", proof.requirement), ("fix", proof.fix), ("spec", &result.spec), ("rerun", &proof.reproduce)];
         facts.into_iter().for_each(|(label, words)| document.fact(label, words));
+        let reason = result.listed.as_ref().and_then(|listed| listed.reason.clone());
+        for (label, words) in [("at", proof.location.as_ref().map(ToString::to_string)), ("known", reason)] {
+            words.inspect(|words| document.fact(label, words));
+        }
         proof.evidence.iter().for_each(|evidence| show(evidence, &mut document));
         let command = proof.reproduce.clone();
         Viewer::new(document).copying(move || command.clone())

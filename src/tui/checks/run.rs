@@ -12,7 +12,7 @@ use crate::{
     },
     client::Options,
     config::Target,
-    report,
+    report::{self, fleet::Verdict, style},
     text::{counted, indented},
     tui::{kit::Post, view::Tone},
 };
@@ -41,12 +41,13 @@ impl Results {
 
     fn of_runs(target: &Target, runs: &[RunReport]) -> Self {
         let entries = merged(runs.iter().flat_map(|run| run.results.iter().map(|result| (run.revision, result))));
-        let (tone, verdict) = match runs {
-            _ if runs.iter().any(RunReport::has_failed) => (Tone::Bad, "FAILED"),
-            _ if runs.iter().any(|run| run.coverage.cut_short) => (Tone::Caution, "INCOMPLETE"),
-            _ => (Tone::Good, "PASSED"),
+        let Verdict { word, style } = report::check::verdict(runs);
+        let tone = match style {
+            style::GOOD => Tone::Good,
+            style::BAD => Tone::Bad,
+            _ => Tone::Caution,
         };
-        let headline = format!("{verdict}  {}", tally(&entries));
+        let headline = format!("{}  {}", word.to_uppercase(), tally(&entries));
         Self { tone, headline, summary: report::check::summary(target, runs), entries }
     }
 
