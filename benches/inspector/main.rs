@@ -96,13 +96,13 @@ async fn key_to_frame() {
     driver.measure(&tools, "move", MOVES).await;
     driver.measure(&tools, "filter", "/ r e c o r d 7 backspace esc").await;
 
-    driver.go(&format!("g {} enter", "j ".repeat(LARGE.len())), "The tide is in.").await;
+    driver.go(&format!("g {} enter enter", "j ".repeat(LARGE.len())), "The tide is in.").await;
     driver.go("esc 6", &format!("Step {}.", FRAMES - 1)).await;
     driver.measure(&frames, "move", MOVES).await;
     driver.measure(&frames, "filter", "/ s t e p space 9 9 backspace esc").await;
 
     for (index, (_, load)) in LARGE.into_iter().enumerate() {
-        driver.go(&format!("1 g {} enter", "j ".repeat(index)), "% ↓").await;
+        driver.go(&format!("1 g {} enter enter", "j ".repeat(index)), "% ↓").await;
         driver.measure(load, "move, fold, search", &format!("{MOVES} - - / t i d e enter n N N esc")).await;
         driver.press("esc");
     }

@@ -31,8 +31,9 @@ pub fn measure() -> Resting {
             let _ = sender.send(buffer[..length].to_vec());
         }
     });
-    let (mut keyboard, mut screen) =
-        (pty.master.take_writer().expect("it takes keys"), vt100::Parser::new(rows, cols, 0));
+    let mut keyboard = pty.master.take_writer().expect("it takes keys");
+    let [rows, cols] = [rows, cols].map(|cells| cells.try_into().expect("it is not zero"));
+    let mut screen = vt100::Parser::new(rows, cols, 0);
     let mut press = |keys: &str, awaited: &str| {
         keyboard.write_all(keys.as_bytes()).expect("the inspector runs");
         while !screen.screen().contents().contains(awaited) {

@@ -7,11 +7,12 @@ use super::{terminal::Terminal, viewer::png};
 
 #[test]
 fn an_image_is_drawn_without_colour_too_and_saved_beside_what_is_there() {
-    let image = json!({"type": "resource", "resource": {"uri": "file:///../chart", "mimeType": "image/png", "blob": png(40, 10)}});
-    let folder = Terminal::folder_for_mock(&json!({"world": {"results/list_harbours/content": [image]}}).to_string());
+    let image = json!({"uri": "file:///../chart", "mimeType": "image/png", "blob": png(40, 10)});
+    let bend = json!({"when": {"method": "resources/read"}, "set": {"reply/result/contents": [image]}});
+    let folder = Terminal::folder_for_mock(&json!({"bends": [bend]}).to_string());
     std::fs::write(folder.path().join("blob-1.png"), "mine").unwrap();
     let mut terminal = Terminal::start_in(folder, &["harbour"], &[("NO_COLOR", "1")]);
-    terminal.sees("list_harbours").press("j enter").sees("40×10").sees("████████").press("s").sees("blob-2.png");
+    terminal.sees("list_harbours").press("2 enter").sees("40×10").sees("████████").press("s").sees("blob-2.png");
     let saved = std::fs::read(terminal.folder.path().join("blob-2.png")).unwrap();
     assert_eq!((terminal.file("blob-1.png"), BASE64_STANDARD.encode(saved)), ("mine".into(), png(40, 10)));
 }

@@ -95,7 +95,7 @@ async fn folds_shut_and_a_search_opens_them() {
     stage.press("-").sees("\"berths\": { \"free\": 3 }").await;
     stage.write("/boat 15").sees("1 of 11").await.press("enter N").sees("11 of 11").await;
     stage.snapshot("viewer-search");
-    assert!(!stage.press("esc h").screen().contains("Boat 159"));
+    stage.press("esc h").sees(r#"{ "name": "Boat 159", "crew": [ 1, 2 ] }"#).await;
     stage.write("/kraken").sees("no match").await;
 }
 
