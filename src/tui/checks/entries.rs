@@ -1,8 +1,11 @@
 //! The results of checks as rows, and each in full.
 
-use std::collections::HashSet;
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use ratatui::text::{Line, Span};
 use serde_json::Value;
 
@@ -13,39 +16,50 @@ use crate::{
     },
     revision::Revision,
     tui::{
-        kit::{safe, theme},
+        kit::{Context, safe, theme},
         view::{Document, Tone, Viewer},
     },
 };
 
-/// One result, with every revision in which it came out alike.
+/// The filter sees this many of an entry's subjects, and an entry with more is laid out on another thread.
+const MANY: usize = 32;
+
+/// The results of one check that came out alike, across subjects and revisions.
+#[derive(Clone)]
 pub struct Entry {
-    pub result: CheckResult,
+    /// The first result on each subject. There is at least one.
+    results: Arc<[CheckResult]>,
     revisions: Vec<Revision>,
 }
 
 /// Failures first. A check that has a finding is not also listed as passed, nor one that passed as skipped.
 pub fn merged<'a>(results: impl Iterator<Item = (Revision, &'a CheckResult)>) -> Vec<Entry> {
-    let mut entries = IndexMap::new();
+    let mut groups: BTreeMap<_, (IndexMap<_, _>, IndexSet<_>)> = BTreeMap::new();
     for (revision, result) in results {
-        let key = (result.status as u8, result.level, result.id, result.subject.as_deref());
-        let entry = entries.entry(key).or_insert_with(|| Entry { result: result.clone(), revisions: Vec::new() });
-        if !entry.revisions.contains(&revision) {
-            entry.revisions.push(revision);
-        }
+        let (subjects, revisions) = groups.entry((result.status, result.level, result.id)).or_default();
+        subjects.entry(&result.subject).or_insert(result);
+        revisions.insert(revision);
     }
-    entries.sort_keys();
     let mut listed = HashSet::new();
-    entries.into_values().filter(|entry| listed.insert(entry.result.id) || entry.result.proof.is_some()).collect()
+    let kept = groups.into_iter().filter(|((status, _, id), _)| listed.insert(*id) || *status < Status::Pass);
+    let entry = |(subjects, revisions): (IndexMap<_, &CheckResult>, IndexSet<_>)| Entry {
+        results: subjects.into_values().cloned().collect(),
+        revisions: revisions.into_iter().collect(),
+    };
+    kept.map(|(_, group)| entry(group)).collect()
 }
 
 impl Entry {
+    pub fn first(&self) -> &CheckResult {
+        &self.results[0]
+    }
+
     fn look(&self) -> (&'static str, Tone) {
-        match self.result.status {
-            Status::Fail if self.result.listed.as_ref().is_some_and(|listed| listed.stale) => ("STALE", Tone::Bad),
+        match self.first().status {
+            Status::Fail if self.first().listed.as_ref().is_some_and(|listed| listed.stale) => ("STALE", Tone::Bad),
             Status::Fail => ("FAIL", Tone::Bad),
             Status::Warn => ("WARN", Tone::Caution),
-            Status::Known => ("known", Tone::Plain),
+            Status::Known => ("KNOWN", Tone::Strong),
             Status::Pass => ("pass", Tone::Good),
             Status::Skip => ("skip", Tone::Faint),
         }
@@ -53,44 +67,60 @@ impl Entry {
 
     /// What the filter sees.
     pub fn words(&self) -> String {
-        format!("{} {} {}", self.look().0, self.result.id, self.result.subject.as_deref().unwrap_or_default())
+        let subjects = self.results.iter().take(MANY).filter_map(|result| result.subject.as_deref());
+        [self.look().0, self.first().id].into_iter().chain(subjects).collect::<Vec<_>>().join(" ")
     }
 
     pub fn line(&self, width: usize) -> Line<'static> {
-        let (CheckResult { id, level, subject, message, .. }, (word, tone)) = (&self.result, self.look());
+        let (CheckResult { id, level, subject, message, .. }, (word, tone)) = (self.first(), self.look());
         let mut line = Line::from(vec![
             Span::styled(format!("{word:6}"), tone.style()),
             Span::styled(format!("{:7}", level.name()), theme::FAINT),
             Span::raw(safe::line(id, width) + "  "),
         ]);
-        line.extend(subject.as_ref().map(|subject| Span::styled(safe::line(subject, 40) + "  ", theme::NAME)));
+        line.extend(subject.as_ref().map(|subject| Span::styled(safe::line(subject, 24) + " ", theme::NAME)));
+        line.extend((self.results.len() > 1).then(|| Span::raw(format!("+{} ", self.results.len() - 1))));
         line.push_span(Span::styled(safe::line(message, width.saturating_sub(line.width())), theme::FAINT));
         line
     }
 
-    /// Copying gives the command that shows a finding again.
-    pub fn viewer(&self) -> Viewer {
-        let (result, (word, tone), mut document) = (&self.result, self.look(), Document::default());
-        let revisions: Vec<_> = self.revisions.iter().map(Revision::to_string).collect();
-        let subject = result.subject.as_ref().map(|subject| format!("  {subject}")).unwrap_or_default();
-        let scope = format!("  {} · {}", result.level.name().to_uppercase(), revisions.join(", "));
-        document.line(&[(tone, word), (Tone::Strong, &subject), (Tone::Faint, &scope)]);
-        document.text(&result.message, Tone::Plain);
-        document.blank();
-        let Some(proof) = &result.proof else {
-            document.fact("spec", &result.spec);
-            return Viewer::new(document);
-        };
-        let facts =
-            [("rule", proof.requirement), ("fix", proof.fix), ("spec", &result.spec), ("rerun", &proof.reproduce)];
-        facts.into_iter().for_each(|(label, words)| document.fact(label, words));
-        let reason = result.listed.as_ref().and_then(|listed| listed.reason.clone());
-        for (label, words) in [("at", proof.location.as_ref().map(ToString::to_string)), ("known", reason)] {
-            words.inspect(|words| document.fact(label, words));
+    /// Copying gives the command that shows the first finding again.
+    pub fn viewer(&self, cx: &Context) -> Viewer {
+        let entry = self.clone();
+        let viewer = Viewer::of(cx, self.results.len() > MANY, move || entry.document());
+        match self.first().proof.as_ref().map(|proof| proof.reproduce.clone()) {
+            Some(command) => viewer.copying(move || command.clone()),
+            None => viewer,
         }
-        proof.evidence.iter().for_each(|evidence| show(evidence, &mut document));
-        let command = proof.reproduce.clone();
-        Viewer::new(document).copying(move || command.clone())
+    }
+
+    fn document(&self) -> Document {
+        let (first, (word, tone), mut document) = (self.first(), self.look(), Document::default());
+        let revisions: Vec<_> = self.revisions.iter().map(Revision::to_string).collect();
+        let scope = format!("  {} · {}", first.level.name().to_uppercase(), revisions.join(", "));
+        document.line(&[(tone, word), (Tone::Faint, &scope)]);
+        document.text(&first.message, Tone::Plain);
+        document.blank();
+        if let Some(proof) = &first.proof {
+            document.fact("rule", proof.requirement);
+            document.fact("fix", proof.fix);
+        }
+        document.fact("spec", &first.spec);
+        for (result, proof) in self.results.iter().filter_map(|result| Some((result, result.proof.as_ref()?))) {
+            document.blank();
+            document.section(&[(Tone::Strong, result.subject.as_deref().unwrap_or("The server"))], |document| {
+                if result.message != first.message {
+                    document.text(&result.message, Tone::Plain);
+                }
+                let reason = result.listed.as_ref().and_then(|listed| listed.reason.clone());
+                let place = proof.location.as_ref().map(ToString::to_string);
+                for (label, words) in [("at", place), ("known", reason), ("rerun", Some(proof.reproduce.clone()))] {
+                    words.inspect(|words| document.fact(label, words));
+                }
+                proof.evidence.iter().for_each(|evidence| show(evidence, document));
+            });
+        }
+        document
     }
 }
 
@@ -101,7 +131,6 @@ fn show(Evidence { direction, http, pointer, value }: &Evidence, document: &mut 
         Direction::Stderr => "stderr",
     };
     let place = pointer.as_ref().map(|pointer| format!(", at {pointer}")).unwrap_or_default();
-    document.blank();
     document.section(&[(Tone::Strong, heading), (Tone::Plain, &place)], |document| {
         document.text(http.as_deref().unwrap_or_default(), Tone::Faint);
         match value {

@@ -78,7 +78,7 @@ impl Checks {
         self.results = Some(results);
     }
 
-    fn show_selected(&mut self) {
+    fn show_selected(&mut self, cx: &Context) {
         let selected = self.split.list.selected();
         let Some(results) = self.results.as_ref().filter(|_| selected != self.shown) else { return };
         self.shown = selected;
@@ -89,7 +89,7 @@ impl Checks {
                 document.report(&results.summary);
                 Viewer::new(document)
             }
-            Some(Some(index)) => results.entries[index].viewer(),
+            Some(Some(index)) => results.entries[index].viewer(cx),
         };
     }
 }
@@ -120,7 +120,7 @@ impl Pane for Checks {
             self.take(results, texts);
             self.running.take_if(|_| is_last);
         }
-        self.show_selected();
+        self.show_selected(cx);
         self.split.viewer.update(cx);
     }
 
@@ -130,7 +130,7 @@ impl Pane for Checks {
             return layout::placeholder(frame, inside, INVITATION);
         };
         let entry = self.shown.and_then(|index| results.entries.get(index.checked_sub(1)?));
-        let detail = entry.map_or("Summary", |entry| entry.result.id);
+        let detail = entry.map_or("Summary", |entry| entry.first().id);
         self.split.draw(frame, area, cx, (["Checks", detail], ""), |index, width| match index.checked_sub(1) {
             None => Line::styled(&results.headline, results.tone.style().bold()),
             Some(index) => results.entries[index].line(width),
@@ -146,7 +146,7 @@ impl Pane for Checks {
 
     fn badge(&self) -> Option<Span<'static>> {
         let results = self.results.as_ref()?;
-        match results.entries.partition_point(|entry| entry.result.status == Status::Fail) {
+        match results.entries.partition_point(|entry| entry.first().status == Status::Fail) {
             _ if self.running.is_some() => Some(Span::styled("…", theme::FAINT)),
             0 => (results.tone == Tone::Good).then(|| Span::styled("✓", theme::GOOD)),
             failed => Some(Span::styled(format!("✗{failed}"), theme::BAD)),

@@ -58,7 +58,7 @@ impl Results {
 }
 
 fn tally(entries: &[Entry]) -> String {
-    let count = |status| entries.iter().filter(|entry| entry.result.status == status).count();
+    let count = |status| entries.iter().filter(|entry| entry.first().status == status).count();
     format!(
         "{} failed, {}, {} passed",
         count(Status::Fail),
@@ -77,8 +77,8 @@ pub async fn check(target: &Target, options: Options, post: &Post<News>) {
             let found = found().into_iter().filter(|result| result.status != Status::Skip);
             so_far.borrow_mut().extend(found.map(|result| (revision, result)));
             let entries = merged(so_far.borrow().iter().map(|(revision, result)| (*revision, result)));
-            let bar = "█".repeat(BAR * done.get() / steps.get().max(done.get()));
-            let headline = format!("{bar:░<BAR$}  {}", tally(&entries));
+            let bar = "■".repeat(BAR * done.get() / steps.get().max(done.get()));
+            let headline = format!("{bar:·<BAR$}  {}", tally(&entries));
             let summary = format!("Finished step {} of {}: {revision} {step}", done.get(), steps.get());
             post.send(Results { entries, ..Results::of_words(Tone::Plain, &headline, &summary) }.news(false));
         }

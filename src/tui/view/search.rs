@@ -3,11 +3,14 @@
 use std::{ops::Range, sync::Arc};
 
 use regex::RegexBuilder;
+use tokio::sync::Semaphore;
 
 use super::Document;
 use crate::tui::kit::{Context, LineInput, Task};
 
 const MOST_HITS: usize = 1_000_000;
+/// While one search runs, each letter typed replaces the search that waits.
+static SEARCHING: Semaphore = Semaphore::const_new(1);
 
 #[derive(Default)]
 pub struct Search {
@@ -26,6 +29,7 @@ impl Search {
     pub fn start(&mut self, document: &Arc<Document>, cx: &Context) {
         let (document, words) = (document.clone(), regex::escape(self.field.text()));
         self.finding = cx.compute(async move || {
+            let _turn = SEARCHING.acquire().await;
             let pattern = RegexBuilder::new(&words).case_insensitive(true).build().ok().filter(|_| !words.is_empty());
             let hits = pattern.iter().flat_map(|pattern| pattern.find_iter(document.whole()));
             hits.take(MOST_HITS).map(|hit| hit.start() as u32..hit.end() as u32).collect()

@@ -99,6 +99,11 @@ impl Viewer {
         Self { preparing: Some((task, Instant::now())), ..Self::default() }
     }
 
+    /// Builds a small document at once, so that it does not flicker as a list's cursor moves.
+    pub fn of(cx: &Context, is_large: bool, build: impl FnOnce() -> Document + Send + 'static) -> Self {
+        if is_large { Self::preparing(cx, build) } else { Self::new(build()) }
+    }
+
     /// `definition` is the tool's, or null.
     pub fn of_answer(cx: &Context, exchange: &Exchange, definition: Value) -> Self {
         let (shown, kept) = (exchange.clone(), exchange.clone());

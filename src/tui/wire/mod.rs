@@ -21,7 +21,7 @@ use crate::{
 
 /// How many frames another thread is given at a time, so that a flood shows as it is worked off.
 const BATCH: usize = 4096;
-/// A frame up to this size is laid out at once, so that the detail does not flicker as the cursor moves.
+/// A frame up to this size is laid out at once, and a larger one on another thread.
 const SMALL_FRAME: usize = 16 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -119,9 +119,7 @@ impl Wire {
         self.split.viewer = found.map_or_else(Viewer::default, |(seen, marks)| {
             let (frame, own_headers) = (seen.frame.clone(), detail::own_headers(&cx.target.endpoint));
             let build = move || detail::document(&seen, &marks, &own_headers);
-            let viewer =
-                if frame.bytes.len() <= SMALL_FRAME { Viewer::new(build()) } else { Viewer::preparing(cx, build) };
-            viewer.copying(move || frame.text().into_owned())
+            Viewer::of(cx, frame.bytes.len() > SMALL_FRAME, build).copying(move || frame.text().into_owned())
         });
     }
 

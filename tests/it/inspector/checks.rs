@@ -42,7 +42,7 @@ async fn a_finding_opens_down_to_its_exchange() {
 #[tokio::test]
 async fn results_fill_in_while_a_call_hangs_and_stay_after_a_stop() {
     let mut stage = staged("bends: [{when: {method: tools/call}, set: {delay: 600000}}]", "");
-    stage.press("r").sees("pass  must").await.sees("░").await;
+    stage.press("r").sees("pass  must").await.sees("■·").await;
     stage.press("x").sees("Stopped").await.sees("pass  must").await;
     assert!(stage.hints().contains(&"run again"));
 }
