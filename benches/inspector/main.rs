@@ -26,7 +26,8 @@ use server::{FRAMES, LARGE, TOOLS};
 /// Columns and rows.
 const SIZE: (u16, u16) = (160, 48);
 const PATIENCE: Duration = Duration::from_secs(120);
-const SAMPLES: usize = 600;
+/// A build without optimisation only shows that the benchmark works.
+const SAMPLES: usize = if cfg!(debug_assertions) { 60 } else { 600 };
 /// Between keys, the work that they start on other threads gets on, as it does when a person types.
 const PAUSE: Duration = Duration::from_millis(2);
 const MOVES: &str = "j j j pgdn pgdn k pgup G k pgup pgup g";
