@@ -108,7 +108,7 @@ impl Entry {
         document.fact("spec", &first.spec);
         for (result, proof) in self.results.iter().filter_map(|result| Some((result, result.proof.as_ref()?))) {
             document.blank();
-            document.section(&[(Tone::Strong, result.subject.as_deref().unwrap_or("The server"))], |document| {
+            document.section(&[(Tone::Strong, result.subject.as_deref().unwrap_or("Evidence"))], |document| {
                 if result.message != first.message {
                     document.text(&result.message, Tone::Plain);
                 }

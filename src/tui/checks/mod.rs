@@ -120,6 +120,7 @@ impl Pane for Checks {
             self.take(results, texts);
             self.running.take_if(|_| is_last);
         }
+        self.split.list.update(cx);
         self.show_selected(cx);
         self.split.viewer.update(cx);
     }

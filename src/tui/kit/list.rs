@@ -1,5 +1,10 @@
 //! A cursor and a filter over rows that the caller keeps. Only the visible rows are ever drawn.
 
+use std::{
+    cmp::Reverse,
+    time::{Duration, Instant},
+};
+
 use frizbee::{Config, Matcher, Matching, SortStrategy};
 use ratatui::{
     Frame,
@@ -7,7 +12,11 @@ use ratatui::{
     text::{Line, Span},
 };
 
-use super::{Help, Input, Keymap, LineInput, Motion, bind, hint, layout, theme};
+use super::{Context, Help, Input, Keymap, LineInput, Motion, bind, hint, layout, theme};
+
+/// While a filter is being typed, a long list is matched for this long before each frame.
+const SLICE: Duration = Duration::from_millis(1);
+const ITEMS_AT_ONCE: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Action {
@@ -36,6 +45,8 @@ pub struct List {
     texts: Vec<String>,
     /// The items that pass the filter, in the order shown.
     shown: Vec<u32>,
+    /// How well each item matches, for as many as have been tried.
+    scores: Vec<u16>,
     /// Positions in `shown`.
     cursor: usize,
     top: usize,
@@ -65,17 +76,22 @@ impl List {
 
     /// Adds items at the end.
     pub fn extend(&mut self, texts: impl IntoIterator<Item = String>) {
-        let (known, was_following) = (self.texts.len(), self.is_following());
         self.texts.extend(texts);
-        if self.texts.len() > known {
-            self.shown.extend(self.passing(known));
-            self.cursor = if was_following { self.last() } else { self.cursor };
+        self.scan(if self.is_filtering { SLICE } else { Duration::MAX });
+    }
+
+    /// Goes on with a filter that one frame was too short for. A pane whose list may be long calls this.
+    pub fn update(&mut self, cx: &Context) {
+        if self.scores.len() < self.texts.len() {
+            self.scan(SLICE);
+            cx.wake.notify_one();
         }
     }
 
     /// Drops the oldest items, which lowers every index by `count`.
     pub fn forget(&mut self, count: usize) {
         let count = self.texts.drain(..count.min(self.texts.len())).len() as u32;
+        self.scores.drain(..self.scores.len().min(count as usize));
         let gone = self.shown.iter().take(self.cursor).filter(|index| **index < count).count();
         self.shown.retain_mut(|index| index.checked_sub(count).map(|lower| *index = lower).is_some());
         (self.cursor, self.top) = ((self.cursor - gone).min(self.last()), self.top.saturating_sub(gone));
@@ -97,10 +113,13 @@ impl List {
 
     /// Moves to an item, and clears a filter that hides it.
     pub fn select(&mut self, index: usize) {
-        if !self.shown().any(|shown| shown == index) {
+        let position = self.shown().position(|shown| shown == index);
+        if let Some(position) = position {
+            self.cursor = position;
+        } else {
             self.filter = LineInput::default();
+            self.refilter(Some(index));
         }
-        self.refilter(Some(index));
     }
 
     pub fn go(&mut self, motion: Motion) {
@@ -129,22 +148,48 @@ impl List {
         !self.filter.text().trim().is_empty()
     }
 
-    fn passing(&self, first: usize) -> Vec<u32> {
-        if !self.has_filter() {
-            return (first as u32..self.texts.len() as u32).collect();
+    /// Tries the filter on the items that it has not seen, until `patience` is spent.
+    fn scan(&mut self, patience: Duration) {
+        let (start, was_following) = (Instant::now(), self.is_following());
+        if self.has_filter() {
+            let config = match self.is_log {
+                true => Config { matching: Matching::Substring, sort: SortStrategy::IndexAsc, ..Config::default() },
+                false => Config::default(),
+            };
+            let mut matcher = Matcher::from_query(self.filter.text(), &config);
+            for texts in self.texts[self.scores.len()..].chunks(ITEMS_AT_ONCE) {
+                let first = self.scores.len();
+                self.scores.resize(first + texts.len(), 0);
+                for found in matcher.match_list(texts) {
+                    self.scores[first + found.index as usize] = found.score;
+                    self.shown.push(first as u32 + found.index);
+                }
+                if start.elapsed() > patience {
+                    break;
+                }
+            }
+            if !self.is_log {
+                self.shown.sort_by_key(|index| Reverse(self.scores[*index as usize]));
+            }
+        } else {
+            self.shown.extend(self.scores.len() as u32..self.texts.len() as u32);
+            self.scores.resize(self.texts.len(), 0);
         }
-        let config = match self.is_log {
-            true => Config { matching: Matching::Substring, sort: SortStrategy::IndexAsc, ..Config::default() },
-            false => Config::default(),
-        };
-        let found = Matcher::from_query(self.filter.text(), &config).match_list(&self.texts[first..]);
-        found.into_iter().map(|found| found.index + first as u32).collect()
+        self.cursor = if was_following { self.last() } else { self.cursor };
+    }
+
+    /// What follows acts on the matches, so all of them have to be there.
+    fn keep_filter(&mut self) {
+        self.is_filtering = false;
+        self.scan(Duration::MAX);
     }
 
     fn refilter(&mut self, keep: Option<usize>) {
-        self.shown = self.passing(0);
+        let cursor = self.cursor;
+        (self.shown, self.scores) = Default::default();
+        self.scan(Duration::MAX);
         let kept = keep.and_then(|keep| self.shown().position(|index| index == keep));
-        self.cursor = kept.unwrap_or(self.cursor).min(self.last());
+        self.cursor = kept.unwrap_or(cursor).min(self.last());
     }
 
     /// Give it each input first: while the filter is being typed, it takes every character.
@@ -156,7 +201,7 @@ impl List {
         }
         let keys = if self.is_filtering { &FILTER_KEYS } else { &KEYS };
         match keys.action(input) {
-            Some(Action::Keep) => self.is_filtering = false,
+            Some(Action::Keep) => self.keep_filter(),
             Some(Action::Move(motion)) => self.go(motion),
             Some(Action::Clear) if !self.is_filtering && !self.has_filter() => return false,
             Some(action @ (Action::Filter | Action::Clear)) => {
@@ -164,8 +209,8 @@ impl List {
                 self.refilter(self.selected());
             }
             None if self.is_filtering && self.filter.handle(input) => {
-                self.cursor = if self.is_log { usize::MAX } else { 0 };
-                self.refilter(None);
+                (self.shown, self.scores, self.cursor) = Default::default();
+                self.scan(SLICE);
             }
             None => match (input.click(self.rows), input.motion(self.rows)) {
                 (Some(at), _) => {

@@ -1,4 +1,4 @@
-//! One frame in full: its marks, its HTTP exchange and its content.
+//! One frame in full: its marks, its content and its HTTP exchange.
 
 use indicatif::HumanBytes;
 use reqwest::header::HeaderMap;
@@ -37,8 +37,8 @@ pub fn document(Sighted { frame, revision, .. }: &Sighted, marks: &[Mark], own_h
         revision.map(|revision| revision.to_string()),
     ];
     document.line(&[(Tone::Faint, &facts.into_iter().flatten().collect::<Vec<_>>().join(" · "))]);
-    http(&mut document, frame, own_headers);
     document.json_or_text(&frame.text());
+    http(&mut document, frame, own_headers);
     document
 }
 

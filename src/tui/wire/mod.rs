@@ -53,8 +53,8 @@ pub struct Wire {
     /// The filter's texts for the frames from some number on.
     describing: Task<(usize, Vec<String>)>,
     marks: Marks,
-    /// The frame in the viewer, and whether it had marks then.
-    shown: Option<(usize, bool)>,
+    /// The frame in the viewer, and whether it had marks and an HTTP response then. Both may come later.
+    shown: Option<(usize, bool, bool)>,
     can_edit: bool,
     export: Export,
     composed: Option<Inbox<String>>,
@@ -109,7 +109,8 @@ impl Wire {
     }
 
     fn show_selected(&mut self, cx: &Context) {
-        let wanted = self.selected().map(|number| (number, !self.marks.of(number).is_empty()));
+        let has_head = |number| cx.traffic.get(number).is_some_and(|seen| seen.frame.head().is_some());
+        let wanted = self.selected().map(|number| (number, !self.marks.of(number).is_empty(), has_head(number)));
         if wanted == self.shown {
             return;
         }
@@ -194,6 +195,7 @@ impl Pane for Wire {
         self.sending.retain(|sending| sending.is_pending() && cx.session.is_some());
         if cx.tab == Tab::Wire {
             self.list_frames(cx);
+            self.split.list.update(cx);
             self.show_selected(cx);
         }
         self.split.viewer.update(cx);

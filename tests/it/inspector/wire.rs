@@ -11,7 +11,7 @@ use mcproof::{
     config::{Config, Overrides},
     revision::Revision,
     tui::{
-        kit::{Context, Input, Sighted, Tab, Traffic},
+        kit::{Context, Input, Pane, Sighted, Tab, Traffic},
         wire::Wire,
     },
     wire::{Direction, Frame},
@@ -65,6 +65,27 @@ async fn the_list_follows_only_from_its_end() {
     stage.sees("following 6/6").await.press("k");
     record(&mut stage.cx, Direction::Stderr, "latest", None);
     stage.sees("5/7").await.press("f").sees("following 7/7").await;
+}
+
+#[tokio::test]
+async fn a_filter_gets_through_a_long_list_while_it_is_typed() {
+    let mut stage = recorded().await;
+    (0..6000).for_each(|step| drop(record(&mut stage.cx, Direction::Stderr, &format!("step {step}."), None)));
+    stage.sees("6005/6005").await.write("/999.").sees("6/6").await;
+    stage.write(" !5999").sees("5/5").await.press("enter enter").sees("step 4999.").await;
+}
+
+#[tokio::test]
+async fn old_frames_are_dropped_with_their_marks() {
+    let (mut stage, bulk) = (recorded().await, bytes::Bytes::from(vec![b'x'; 60 << 20]));
+    assert_eq!(stage.pane.badge().unwrap().content, "✗2");
+    for _ in 0..4 {
+        let frame = Arc::new(Frame::new(Direction::Stderr, bulk.clone(), None));
+        stage.cx.traffic.push(Sighted { connection: 0, revision: None, frame });
+    }
+    record(&mut stage.cx, Direction::Stderr, "the last word", None);
+    stage.sees("7 older ones dropped").await.sees("stderr the last word").await.sees("following 3/3").await;
+    assert_eq!(stage.pane.badge(), None);
 }
 
 #[tokio::test]
