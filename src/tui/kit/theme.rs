@@ -21,8 +21,8 @@ pub const MARKED: Style = HEADING;
 /// What a search found.
 pub const FOUND: Style = CAUTION.add_modifier(Modifier::REVERSED);
 
-pub const JSON_KEY: Style = Style::new().fg(Color::Blue).add_modifier(Modifier::BOLD);
+pub const JSON_KEY: Style = ACCENT;
 pub const JSON_STRING: Style = GOOD;
 pub const JSON_NUMBER: Style = Style::new().fg(Color::Magenta);
 /// `true`, `false` and `null`.
-pub const JSON_WORD: Style = ACCENT;
+pub const JSON_WORD: Style = JSON_NUMBER;
