@@ -1,13 +1,18 @@
-//! Keeps the validator within the stack, and its explanations within reasonable time.
+//! Keeps the validator within the stack, and its work within reasonable time.
 
 use serde_json::Value;
 
-use super::{Document, Node};
+use super::{Document, Node, Schema, pattern::Pattern, subschemas};
 
 /// Nested subschemas that any thread's stack holds.
 const ORDINARY: usize = 64;
 /// Enough for the longest chain of references at each level of the deepest value. Only what is used is committed.
 const LARGE_STACK: usize = 128 << 20;
+
+/// A pattern of this breadth, or a string of this length, is quick to match.
+const NARROW: usize = 256;
+/// About a second of matching.
+pub const MOST_MATCHING: usize = 100_000_000;
 
 /// The subschemas of a metaschema that apply to each level of a schema.
 pub const COMPILING: usize = 4;
@@ -28,6 +33,37 @@ fn is_deeper(value: &Value, levels: usize) -> bool {
         Value::Array(items) => levels == 0 || items.iter().any(|item| is_deeper(item, levels - 1)),
         Value::Object(members) => levels == 0 || members.values().any(|member| is_deeper(member, levels - 1)),
         _ => false,
+    }
+}
+
+impl Schema {
+    /// The steps that a pattern such as `a{9000}` may add to validating `value`. No limit on backtracking bounds them.
+    pub(super) fn cost_of_matching(&self, value: &Value) -> usize {
+        let broadest = || {
+            let patterns = subschemas(&self.document.root).flat_map(|node| {
+                let names = node.value["patternProperties"].as_object().into_iter().flat_map(|all| all.keys());
+                names.map(String::as_str).chain(node.value["pattern"].as_str())
+            });
+            patterns.filter_map(Pattern::parse).map(|pattern| pattern.breadth()).filter(|it| *it > NARROW).max()
+        };
+        let of_text = |text: &str| match text.len() {
+            ..=NARROW => 0,
+            length => self.broadest_pattern.get_or_init(broadest).map_or(0, |it| length.saturating_mul(it.min(length))),
+        };
+        over_texts(value, &of_text)
+    }
+}
+
+/// The sum of `cost` over the strings and member names in `value`.
+fn over_texts(value: &Value, cost: &dyn Fn(&str) -> usize) -> usize {
+    match value {
+        Value::String(text) => cost(text),
+        Value::Array(items) => items.iter().map(|item| over_texts(item, cost)).fold(0, usize::saturating_add),
+        Value::Object(members) => members
+            .iter()
+            .flat_map(|(name, member)| [cost(name), over_texts(member, cost)])
+            .fold(0, usize::saturating_add),
+        _ => 0,
     }
 }
 

@@ -33,7 +33,7 @@ pub use self::{
     violation::Violation,
 };
 use self::{
-    limits::{COMPILING, with_room},
+    limits::{COMPILING, MOST_MATCHING, with_room},
     sample::{Sampler, Want},
 };
 use crate::revision::Revision;
@@ -47,6 +47,7 @@ pub struct Schema {
     loose_pattern: Option<SchemaError>,
     /// A validator for each subschema, which only generation and design checks need.
     parts: OnceLock<Option<ValidatorMap>>,
+    broadest_pattern: OnceLock<Option<usize>>,
 }
 
 fn options(draft: Draft, syntax: PatternSyntax) -> ValidationOptions<'static> {
@@ -91,7 +92,7 @@ impl Schema {
             }
             Err(error) => return Err(error),
         };
-        Ok(Self { document, validator, loose_pattern, parts: OnceLock::new() })
+        Ok(Self { document, validator, loose_pattern, parts: OnceLock::new(), broadest_pattern: OnceLock::new() })
     }
 
     /// A pattern that is in force, although a validator that keeps to ECMA-262 would refuse it.
@@ -120,7 +121,7 @@ impl Schema {
     }
 
     pub fn accepts(&self, value: &Value) -> bool {
-        self.validating(value, || self.validator.is_valid(value))
+        self.cost_of_matching(value) <= MOST_MATCHING && self.validating(value, || self.validator.is_valid(value))
     }
 
     /// The first way in which `value` surely breaks the schema.
@@ -135,7 +136,7 @@ impl Schema {
 
     fn first_problem(&self, validator: &Validator, node: Node, value: &Value) -> Option<Problem> {
         self.validating(value, || {
-            if validator.is_valid(value) {
+            if self.cost_of_matching(value) > MOST_MATCHING || validator.is_valid(value) {
                 return None;
             }
             if self.document.cost_of_explaining(&[node], value, 50_000 + sample::size(value)).is_none() {

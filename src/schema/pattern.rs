@@ -1,6 +1,6 @@
 //! Plain strings that are likely to match a pattern. The validator has the last word.
 
-use regex_syntax::hir::{Class, Hir, HirKind};
+use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 const LONGEST_PATTERN: usize = 4096;
 const MOST_STEPS: usize = 200_000;
@@ -13,6 +13,18 @@ impl Pattern {
     pub fn parse(pattern: &str) -> Option<Self> {
         let plain = (pattern.len() <= LONGEST_PATTERN).then(|| without_lookarounds(pattern))?;
         regex_syntax::parse(&plain).ok().map(Self)
+    }
+
+    /// About how many partial matches a search may have to follow at once: one for each place where it may start.
+    pub fn breadth(&self) -> usize {
+        fn unrolled(hir: &Hir) -> usize {
+            let inner = hir.kind().subs().iter().map(unrolled).fold(0, usize::saturating_add).max(1);
+            match hir.kind() {
+                HirKind::Repetition(it) => inner.saturating_mul(it.max.unwrap_or(it.min).max(1) as usize),
+                _ => inner,
+            }
+        }
+        if self.0.properties().look_set_prefix().contains(Look::Start) { 1 } else { unrolled(&self.0) }
     }
 
     /// A match of about `length` characters, where the pattern leaves room. Each `seed` makes other choices.

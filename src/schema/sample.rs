@@ -57,6 +57,11 @@ impl<'a> Sampler<'a> {
         (self.fuel.get() > 0).then_some(())
     }
 
+    /// Spends what validating `value` costs.
+    pub fn pay_for(&self, value: &Value) -> Option<()> {
+        self.spend(1 + size(value) / 64 + self.schema.cost_of_matching(value) / 256)
+    }
+
     pub fn shapes(&self, nodes: &[Node<'a>]) -> Vec<Shape<'a>> {
         let shapes = self.spend(1).map(|()| self.schema.document.shapes(nodes)).unwrap_or_default();
         // Finding no shape may have taken a long search.
@@ -65,7 +70,7 @@ impl<'a> Sampler<'a> {
     }
 
     pub fn fits(&self, shape: &Shape, value: &Value) -> bool {
-        self.spend(1 + size(value) / 64).is_some() && self.schema.all_accept(&shape.nodes, value)
+        self.pay_for(value).is_some() && self.schema.all_accept(&shape.nodes, value)
     }
 
     /// The shapes that a call's arguments may take, without those that need more paths or URLs than another.

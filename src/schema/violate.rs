@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     Node, Schema, Shape,
-    sample::{Object, Sampler, Want, size},
+    sample::{Object, Sampler, Want},
     violation::{Attempt, Violation, attempts},
 };
 use crate::text::{clipped, excerpt, pointer_to, visible};
@@ -156,7 +156,7 @@ impl<'a> Plan<'a> {
     /// The replacement that breaks the attempt's constraint and the fewest others, and that no other branch allows.
     fn best_replacement(&self, nodes: &[Node], shape: &Shape, attempt: &Attempt) -> Option<Value> {
         let scored = attempt.replacements.iter().filter_map(|value| {
-            self.sampler.spend(1 + size(value) / 64)?;
+            self.sampler.pay_for(value)?;
             let cost = self.schema.document.cost_of_explaining(&shape.nodes, value, MOST_EXPLAINING);
             self.sampler.spend(cost.unwrap_or(MOST_EXPLAINING) / 8).and(cost)?;
             let blamed = self.schema.broken_keywords(&shape.nodes, value);

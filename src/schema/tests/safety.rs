@@ -192,6 +192,18 @@ fn backtracking_is_bounded() {
 }
 
 #[test]
+fn so_is_a_search_that_may_start_anywhere() {
+    const BROAD: &str = "a(a{999}){99}x";
+    let by_name = json!({"type": "object", "minProperties": 1, "patternProperties": {BROAD: {"type": "null"}}});
+    assert!(with_parameter(by_name).samples(3).is_empty());
+    let text = with_parameter(json!({"type": "string", "pattern": BROAD}));
+    assert!(all_calls(&text).is_empty() && text.problem(&json!({"p": "a".repeat(1_000_000)})).is_none());
+    assert!(text.problem(&json!({"p": "a"})).is_some());
+    let anchored = with_parameter(json!({"pattern": "^a{1,5000}$"}));
+    assert!(anchored.problem(&json!({"p": "a".repeat(1_000_000)})).is_some());
+}
+
+#[test]
 fn the_deepest_schema_compiles() {
     let schema = with_parameter((0..124).fold(json!({"type": "integer"}), |items, _| json!({"items": items})));
     assert!(schema.minimal().is_some() && !schema.accepts(&json!({})));

@@ -60,12 +60,12 @@ fn no_file_is_damaged_or_left_half_written() {
         format!("{check} --update-baseline"),
         "init".into(),
     ];
-    for line in reports.iter().chain(&others) {
-        trial.run_after(NO_ROOM, line).exits(2).says(TOO_LARGE);
+    for (line, code) in reports.map(|line| (line, 3)).into_iter().chain(others.map(|line| (line, 2))) {
+        trial.run_after(NO_ROOM, &line).exits(code).says(TOO_LARGE);
         trial.assert_untouched();
     }
     trial.run("snapshot -o /dev/full").fails(2, NO_SPACE);
-    trial.run(&format!("{check} --report junit=/dev/full")).exits(2).says(NO_SPACE);
+    trial.run(&format!("{check} --report junit=/dev/full")).exits(3).says(NO_SPACE);
 }
 
 #[test]
