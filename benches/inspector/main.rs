@@ -98,17 +98,21 @@ async fn key_to_frame() {
     driver.measure(&tools, "filter", "/ r e c o r d 7 backspace esc").await;
 
     driver.go(&format!("g {} enter enter", "j ".repeat(LARGE.len())), "The tide is in.").await;
-    driver.go("esc 6", &format!("Step {}.", FRAMES - 1)).await;
+    driver.go("6", &format!("Step {}.", FRAMES - 1)).await;
     driver.measure(&frames, "move", MOVES).await;
     driver.measure(&frames, "filter", "/ s t e p space 9 9 backspace esc").await;
+    assert_eq!(driver.app.cx.traffic.first(), 0, "frames were dropped");
 
-    for (index, (_, load)) in LARGE.into_iter().enumerate() {
-        driver.go(&format!("1 g {} enter enter", "j ".repeat(index)), "% ↓").await;
+    for (index, (tool, load)) in LARGE.into_iter().enumerate() {
+        // The flood was the first call.
+        let title = format!("┏ #{} {tool} ", index + 2);
+        driver.go(&format!("1 esc esc g {} enter enter", "j ".repeat(index)), &title).await;
+        driver.go("", "0% ↓ ━").await;
         driver.measure(load, "move, fold, search", &format!("{MOVES} - - / t i d e enter n N N esc")).await;
-        driver.press("esc");
+        driver.go("", &title).await;
     }
     driver.go("6 f", "following").await;
-    driver.measure("Those three among the frames", "move", "k k k j j j").await;
+    driver.measure("The last of those in Wire", "move onto it and off", "k j").await;
 }
 
 fn main() -> io::Result<()> {
