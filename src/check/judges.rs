@@ -72,6 +72,7 @@ pub static JUDGES: &[Judge] = judges! {
     BadCalls "resumption" => resumption::judge,
     Logs "logging" => logging::judge,
     Relisting "relisting" => watching::relist,
+    Relisting "cancelled" for ["traffic"] => traffic::watch_cancelled,
     Extremes "batches" => batches::judge,
     Extremes "extremes" => framing::judge_extremes,
     Closing "exit" => framing::judge_exit,

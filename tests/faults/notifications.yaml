@@ -29,9 +29,8 @@
   set: { reply: { jsonrpc: "2.0", id: null, error: { code: -32602, message: That request is over. } } }
 - fires: cancel/stops-work
   skip: [cancellation]
-  bends:
-    - { when: { name: list_harbours }, set: { delay: 3500 } }
-    - { when: { method: prompts/list }, set: { delay: 2000 } }
+  when: { name: list_harbours }
+  set: { delay: 4500 }
 - fires: cancel/nothing-further
   bends:
     - { when: { name: list_harbours }, set: { delay: 60000 }, world: { notes/slow: $/message/id } }

@@ -1,15 +1,16 @@
 //! What follows a cancellation, from either side.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashSet,
     sync::Arc,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use super::Traffic;
 use crate::{
     check::{
         probes::answers::words_of,
+        run::Run,
         verdict::{Evidence, Finding, Verdicts},
     },
     client::{meta, mirror},
@@ -19,6 +20,8 @@ use crate::{
 
 /// How long after a server has read a cancellation its work may take to stop.
 const WINDING_DOWN: Duration = Duration::from_millis(250);
+/// How long after that moment the server is listened to. Later words do not count, since only a slow run would hear them.
+const WATCHED: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub struct Memory {
@@ -28,7 +31,6 @@ pub struct Memory {
 
 pub fn judge(traffic: &Traffic, memory: &mut Memory, verdicts: &mut Verdicts) {
     let Memory { cancellable } = memory;
-    let mut open: HashMap<String, &Arc<Frame>> = HashMap::new();
     for (frame, message) in traffic.messages() {
         let cancelled = message["params"].get("requestId").filter(|_| message["method"] == "notifications/cancelled");
         let is_cancellable = match traffic.revision.is_modern() {
@@ -36,56 +38,93 @@ pub fn judge(traffic: &Traffic, memory: &mut Memory, verdicts: &mut Verdicts) {
             false => frame.direction == Direction::Received && frame.method().is_some(),
         };
         cancellable.extend(message.get("id").filter(|_| is_cancellable).map(ToString::to_string));
-        match (frame.direction, cancelled) {
-            (Direction::Sent, Some(id)) => {
-                if let Some(call) = open.get(&id.to_string()).filter(|request| request.method() == Some("tools/call")) {
-                    judge_aftermath(traffic, call, frame, verdicts);
-                }
-            }
-            (Direction::Sent, None) if frame.method().is_some() => drop(open.insert(message["id"].to_string(), frame)),
-            (Direction::Received, Some(id)) => {
-                let is_own = cancellable.contains(&id.to_string());
-                verdicts.require("cancel/server-sent-target", is_own, frame, || {
-                    format!("The server cancelled the request {}, which is not its to cancel.", excerpt(id))
-                });
-            }
-            (Direction::Received, None) if frame.method().is_none() => drop(open.remove(&message["id"].to_string())),
-            _ => {}
+        if let Some(id) = cancelled.filter(|_| frame.direction == Direction::Received) {
+            verdicts.require("cancel/server-sent-target", cancellable.contains(&id.to_string()), frame, || {
+                format!("The server cancelled the request {}, which is not its to cancel.", excerpt(id))
+            });
         }
+    }
+    aftermaths(traffic.frames).for_each(|aftermath| aftermath.judge(verdicts));
+}
+
+/// Keeps the connection open until each cancelled call has shown its fate, or has been watched for long enough.
+pub async fn watch(run: &Run<'_>, _: &mut Verdicts) {
+    let session = run.session();
+    let last_deadline = || {
+        let frames = session.transcript().frames;
+        aftermaths(&frames).filter(Aftermath::is_open).map(|aftermath| aftermath.read_at + WATCHED).max()
+    };
+    let Some(deadline) = last_deadline() else { return };
+    let settled = session.until(|| (last_deadline().is_none() || session.ended().is_some()).then_some(()));
+    if tokio::time::timeout_at(deadline.into(), settled).await.is_err() {
+        run.line.ask(&session.fence()).await;
     }
 }
 
-/// An answer may cross a cancellation, so only what comes after the server has answered a later request counts.
-fn judge_aftermath(traffic: &Traffic, call: &Arc<Frame>, cancellation: &Frame, verdicts: &mut Verdicts) {
-    let after = || traffic.received().map(|(frame, _)| frame).filter(|frame| frame.at > cancellation.at);
-    let token = call.params()["_meta"].get(meta::PROGRESS_TOKEN);
-    let concerns_call = |frame: &&Arc<Frame>| {
-        frame.answers.as_ref().is_some_and(|sent| Arc::ptr_eq(sent, call))
-            || (token.is_some() && frame.params().get(meta::PROGRESS_TOKEN) == token)
+/// A tool call that the client has cancelled.
+struct Aftermath<'a> {
+    call: &'a Arc<Frame>,
+    cancellation: &'a Frame,
+    /// When the server answered a later request. What it wrote before may have crossed the cancellation.
+    read_at: Instant,
+    /// The call's progress and answer.
+    words: Vec<&'a Arc<Frame>>,
+    is_watched_out: bool,
+}
+
+fn aftermaths(frames: &[Arc<Frame>]) -> impl Iterator<Item = Aftermath<'_>> {
+    let sent = |method| {
+        frames.iter().filter(move |frame| frame.direction == Direction::Sent && frame.method() == Some(method))
     };
-    let finding = |frame: &Frame, message| {
-        let finding =
-            Finding::after(call, message).showing(Evidence::sent(cancellation)).showing(Evidence::received(frame));
-        Finding { subject: mirror::subject_of(call.message()).map(Into::into), ..finding.rerun_by_check() }
-    };
-    let Some(read_by) = after().find(|frame| frame.answers.as_ref().is_some_and(|sent| sent.at > cancellation.at))
-    else {
-        return;
-    };
-    // An answer that speaks of the cancellation shows that it took effect.
-    let admission = after().filter(concerns_call).find(|frame| {
-        frame.message()["error"].is_object() && words_of(frame.message()).to_lowercase().contains("cancel")
-    });
-    verdicts.judge(
-        "cancel/nothing-further",
-        admission.map(|frame| finding(frame, "The server answered a request that it had cancelled.")),
-    );
-    let straggler = after().filter(concerns_call).find(|frame| frame.at > read_by.at + WINDING_DOWN).or(admission);
-    let has_watched = after().any(|frame| frame.at > read_by.at + WINDING_DOWN);
-    if straggler.is_some() || has_watched {
+    let received = || frames.iter().filter(|frame| frame.direction == Direction::Received);
+    sent("notifications/cancelled").filter_map(move |cancellation| {
+        let call = sent("tools/call").find(|call| call.message()["id"] == cancellation.params()["requestId"])?;
+        let read_at = received().find(|frame| frame.answers.as_ref().is_some_and(|it| it.at > cancellation.at))?.at;
+        let token = call.params()["_meta"].get(meta::PROGRESS_TOKEN);
+        let concerns_call = |frame: &&Arc<Frame>| {
+            frame.answers.as_ref().is_some_and(|sent| Arc::ptr_eq(sent, call))
+                || (token.is_some() && frame.params().get(meta::PROGRESS_TOKEN) == token)
+        };
+        let words = received().filter(|frame| frame.at <= read_at + WATCHED).filter(concerns_call).collect();
+        let is_watched_out = received().any(|frame| frame.at > read_at + WATCHED);
+        Some(Aftermath { call, cancellation, read_at, words, is_watched_out })
+    })
+}
+
+impl Aftermath<'_> {
+    fn straggler(&self) -> Option<&Arc<Frame>> {
+        self.words.iter().copied().find(|frame| frame.at > self.read_at + WINDING_DOWN)
+    }
+
+    /// Over HTTP the client has hung up, and would hear nothing.
+    fn is_silent(&self) -> bool {
+        self.call.http.is_none() && self.straggler().is_none() && !self.words.iter().any(|frame| frame.is_response())
+    }
+
+    fn is_open(&self) -> bool {
+        self.is_silent() && !self.is_watched_out
+    }
+
+    fn judge(&self, verdicts: &mut Verdicts) {
+        let finding = |frame: &Frame, message| {
+            let finding = Finding::after(self.call, message).showing(Evidence::sent(self.cancellation));
+            let subject = mirror::subject_of(self.call.message()).map(Into::into);
+            Finding { subject, ..finding.showing(Evidence::received(frame)).rerun_by_check() }
+        };
+        // An answer that speaks of the cancellation shows that it took effect.
+        let admission = self.words.iter().copied().filter(|frame| frame.at > self.cancellation.at).find(|frame| {
+            frame.message()["error"].is_object() && words_of(frame.message()).to_lowercase().contains("cancel")
+        });
         verdicts.judge(
-            "cancel/stops-work",
-            straggler.map(|frame| finding(frame, "The server still wrote about a call after its cancellation.")),
+            "cancel/nothing-further",
+            admission.map(|frame| finding(frame, "The server answered a request that it had cancelled.")),
         );
+        let straggler = self.straggler().or(admission);
+        if straggler.is_some() || self.is_silent() && self.is_watched_out {
+            verdicts.judge(
+                "cancel/stops-work",
+                straggler.map(|frame| finding(frame, "The server still wrote about a call after its cancellation.")),
+            );
+        }
     }
 }

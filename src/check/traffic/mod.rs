@@ -14,6 +14,7 @@ mod wording;
 
 use std::{sync::Arc, time::Duration};
 
+pub(super) use cancellation::watch as watch_cancelled;
 pub use live::{Live, Mark};
 use serde_json::Value;
 
