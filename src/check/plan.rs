@@ -3,6 +3,7 @@
 use std::{
     cell::{Cell, OnceCell, RefCell},
     sync::Arc,
+    time::{Duration, Instant},
 };
 
 use futures_util::future::join_all;
@@ -46,6 +47,8 @@ pub struct Server<'a> {
     pub agenda: OnceCell<Agenda>,
     /// A second connection would fail, or would take over the first one's session.
     pub serves_one_client: Cell<bool>,
+    /// How long the first connection took.
+    pub start_up: Duration,
     /// A process started ahead of need, so that its start-up overlaps the first one's.
     spare: RefCell<Option<Arc<Connection>>>,
 }
@@ -114,13 +117,15 @@ pub async fn check_server(
     on_event: &dyn Fn(Event),
 ) -> Result<Vec<RunReport>, Failure> {
     let options = Options { keeps_transcript: true, ..options };
-    let (drift_revision, agenda, serves_one_client, spare) = Default::default();
-    let mut server = Server { target, options, policy, on_event, drift_revision, agenda, serves_one_client, spare };
-    let is_pinned = server.options.revision.is_some();
+    let (drift_revision, agenda, serves_one_client, start_up, spare) = Default::default();
+    let mut server =
+        Server { target, options, policy, on_event, drift_revision, agenda, serves_one_client, start_up, spare };
+    let (is_pinned, started) = (server.options.revision.is_some(), Instant::now());
     let mut sessions = match server.connect().await {
         Ok(session) => vec![session],
         Err(failure) => return Ok(vec![auth::locked_out(&server, failure).await?]),
     };
+    server.start_up = started.elapsed();
     server.options.speaks_sse = sessions[0].sse().is_some();
     let mut legacy_side = None;
     if sessions[0].revision.is_modern() {

@@ -11,6 +11,9 @@ use crate::{
     client::{Connection, Exchange, Outgoing},
 };
 
+/// How many times slower than the first a later process may start.
+const START_UP_MARGIN: u32 = 4;
+
 /// A fresh connection, whose traffic the run will judge.
 pub fn open(run: &Run) -> Result<Arc<Connection>, String> {
     if run.server.serves_one_client.get() {
@@ -28,7 +31,9 @@ pub async fn first_words(
     outgoing: &Outgoing,
     verdicts: &mut Verdicts,
 ) -> Result<Exchange, String> {
-    let exchange = connection.exchange(outgoing).await;
+    // The process has yet to start, and does so beside the run's other processes and their work.
+    let patience = connection.stdio().map(|_| run.server.options.timeout + run.server.start_up * START_UP_MARGIN);
+    let exchange = connection.exchange(&Outgoing { patience, ..outgoing.clone() }).await;
     if !exchange.is_fatal() && !exchange.is_late() {
         return Ok(exchange);
     }
