@@ -218,7 +218,7 @@ impl Results<'_> {
             let allowed = calls.chain(policy.allow_tools.iter().flatten().flat_map(repeated("--allow-tool")));
             let suite =
                 record.origin.iter().flat_map(|origin| ["--suite".into(), origin.file.to_string_lossy().into()]);
-            let only = ["--only".into(), own::with_prerequisites(record, &policy.own).join(","), "--verbose".into()];
+            let only = ["--only".into(), own::with_prerequisites(&record.id, &policy.own), "--verbose".into()];
             line("check", suite.chain(only).chain(allowed).collect())
         })
     }

@@ -88,9 +88,6 @@ impl<'a> Baselines<'a> {
                 .map_err(|why| Error::in_file(&baseline.path, why))?;
             let Changes { added, removed, .. } = baseline.changes;
             note(format_args!("Wrote {shown}: {} added, {removed} removed.", counted(added, "failure")));
-            if baseline.has_comments {
-                warn(format_args!("{shown} had comments, which an update does not keep; use `reason`"));
-            }
         }
         Ok(())
     }

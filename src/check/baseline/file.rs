@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, fmt::Write, path::Path};
 use serde::Deserialize;
 use serde_json::Value;
 use toml::Spanned;
+use toml_parser::lexer::TokenKind;
 
 use super::{Baseline, Entry, can_list};
 use crate::{
@@ -58,6 +59,29 @@ fn check_keys(document: &Document) -> Result<(), Located> {
     entries.try_for_each(|(index, entry)| check(entry, &["known", &index.to_string()], &KEYS))
 }
 
+/// The file's own comments, and then those of each entry, which begin at `starts`. A comment belongs to the entry that
+/// it stands directly above, or else to what it follows.
+fn comments(text: &str, starts: &[usize]) -> Vec<String> {
+    let mut comments = vec![String::new(); starts.len() + 1];
+    let (mut waiting, mut follows_text) = (String::new(), false);
+    for token in toml_parser::Source::new(text).lex() {
+        let span = token.span();
+        let owner = &mut comments[starts.partition_point(|start| *start <= span.start())];
+        match (token.kind(), &text[span.start()..span.end()]) {
+            (TokenKind::Whitespace, _) | (TokenKind::Comment, HEADING) => {}
+            (TokenKind::Newline, _) => follows_text = false,
+            (TokenKind::Comment, comment) => {
+                if follows_text { owner } else { &mut waiting }.extend([comment.trim_end(), "\n"])
+            }
+            _ => {
+                *owner += &std::mem::take(&mut waiting);
+                follows_text = true;
+            }
+        }
+    }
+    comments
+}
+
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self, Located> {
         if !path.exists() {
@@ -71,8 +95,10 @@ impl Baseline {
             .map_err(|why| source.error(why.span().unwrap_or_default(), why.message()).hint(SAMPLE))?;
         let line_ends: Vec<_> = source.text.match_indices('\n').map(|(offset, _)| offset).collect();
         let mut baseline = Self::empty(path.into());
-        baseline.has_comments = source.text.lines().map(str::trim).any(|line| line.starts_with('#') && line != HEADING);
-        for written in file.known {
+        let starts: Vec<_> = file.known.iter().map(|written| written.span().start).collect();
+        let mut comments = comments(&source.text, &starts).into_iter();
+        baseline.comments = comments.next().unwrap_or_default();
+        for (written, comments) in file.known.into_iter().zip(comments) {
             let line = line_ends.partition_point(|end| *end < written.span().start) + 1;
             let Written { server, check, subject, revisions, reason } = written.into_inner();
             if !can_list(check.get_ref()) {
@@ -86,6 +112,7 @@ impl Baseline {
             let entry = entries.entry((check.into_inner(), subject)).or_insert(Entry { line, ..Entry::default() });
             // A merge of two branches may have left an entry twice.
             entry.revisions.extend(revisions);
+            entry.comments += &comments;
             if !entry.reason.contains(&reason) {
                 entry.reason += if entry.reason.is_empty() { "" } else { "\n" };
                 entry.reason += &reason;
@@ -96,10 +123,11 @@ impl Baseline {
 
     /// Sorted by server, check and subject.
     pub fn text(&self) -> String {
-        let mut text = format!("{HEADING}\nformat = {FORMAT}\n");
+        let mut text = format!("{HEADING}\n{}format = {FORMAT}\n", self.comments);
         for (server, entries) in &self.servers {
             for ((check, subject), entry) in entries {
-                let _ = writeln!(text, "\n[[known]]\nserver = {}\ncheck = {}", toml_string(server), toml_string(check));
+                let _ = writeln!(text, "\n{}[[known]]", entry.comments);
+                let _ = writeln!(text, "server = {}\ncheck = {}", toml_string(server), toml_string(check));
                 text.extend(subject.iter().map(|subject| format!("subject = {}\n", toml_string(subject))));
                 if !entry.revisions.is_empty() {
                     let names: Vec<_> = entry.revisions.iter().map(|revision| format!("\"{revision}\"")).collect();

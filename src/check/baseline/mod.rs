@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use super::{
     outcome::{CheckResult, Proof, RunReport, Status},
+    own,
     selection::matching,
 };
 use crate::{
@@ -40,6 +41,8 @@ struct Entry {
     /// Where a run with `--protocol` found it. Empty for one that a plain run finds.
     revisions: BTreeSet<Revision>,
     reason: String,
+    /// Those above it and within it, as lines.
+    comments: String,
     /// In the file as it was read.
     line: usize,
 }
@@ -47,8 +50,8 @@ struct Entry {
 pub struct Baseline {
     pub path: PathBuf,
     servers: BTreeMap<String, BTreeMap<Fault, Entry>>,
-    /// The file has comments of the user's, which writing it drops.
-    pub has_comments: bool,
+    /// Those that belong to no entry, as lines.
+    comments: String,
     pub changes: Changes,
 }
 
@@ -78,7 +81,7 @@ impl Entry {
 
 impl Baseline {
     pub fn empty(path: PathBuf) -> Self {
-        Self { path, servers: BTreeMap::new(), has_comments: false, changes: Changes::default() }
+        Self { path, servers: BTreeMap::new(), comments: String::new(), changes: Changes::default() }
     }
 
     /// Where the target's settings keep its baseline.
@@ -164,6 +167,7 @@ impl Baseline {
         for (fault, entry) in entries {
             let Some((run, judged)) = scope.proof_of_fix(fault, &entry.revisions, runs) else { continue };
             // Its command is for this check alone, so that it does not record new failures of others.
+            let only = own::with_prerequisites(&fault.0, &own::loaded());
             let failure = CheckResult {
                 status: Status::Fail,
                 subject: fault.1.clone(),
@@ -172,8 +176,7 @@ impl Baseline {
                     requirement: "The baseline lists only what still fails.",
                     fix: "Remove the entry, so that the fault cannot come back unseen.",
                     evidence: Vec::new(),
-                    reproduce: target
-                        .command_line("check", &[&["--only".into(), fault.0.clone()], &words[..]].concat()),
+                    reproduce: target.command_line("check", &[&["--only".into(), only], &words[..]].concat()),
                     location: Some(self.line(entry)),
                 }),
                 listed: Some(entry.listed(true)),

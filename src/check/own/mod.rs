@@ -8,13 +8,13 @@ mod rules;
 mod save;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     fs,
     path::PathBuf,
     sync::{LazyLock, Mutex},
 };
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 pub(super) use self::agenda::Agenda;
 pub use self::{
@@ -63,15 +63,14 @@ pub fn loaded() -> Vec<&'static Record> {
     LOADED.lock().expect("reading a suite does not panic").values().flat_map(|(_, suite)| &suite.checks).collect()
 }
 
-/// The id of `record`, after those of the team's checks that it follows, which may set the server up for it.
-pub(super) fn with_prerequisites<'a>(record: &'a Record, own: &[&'a Record]) -> Vec<&'a str> {
-    let (mut ids, mut wanted) = (vec![record.id.as_str()], HashSet::<&String>::from_iter(&record.after));
-    for earlier in own.iter().rev() {
-        if wanted.contains(&earlier.id) {
-            ids.push(&earlier.id);
-            wanted.extend(&earlier.after);
+/// What `--only` needs to run the check `id`: also the team's checks that it follows, which may set the server up for it.
+pub(super) fn with_prerequisites(id: &str, own: &[&Record]) -> String {
+    let mut ids = IndexSet::from([id]);
+    for record in own.iter().rev() {
+        if ids.contains(record.id.as_str()) {
+            let is_own = |id: &&str| own.iter().any(|record| record.id == *id);
+            ids.extend(record.after.iter().map(String::as_str).filter(is_own));
         }
     }
-    ids.reverse();
-    ids
+    Vec::from_iter(ids.into_iter().rev()).join(",")
 }

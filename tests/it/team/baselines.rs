@@ -15,8 +15,8 @@ fn an_update_sorts_and_keeps_reasons_other_servers_and_checks_that_did_not_run()
         entry("tides", "jsonrpc/unknown-method", "reason = \"Not run.\""),
         entry("tides", "tools/inputs-validated", "subject = \"get_tide\"\nreason = \"Two\\nlines, \\\"quoted\\\".\""),
     ];
-    project.write(BASELINE, format!("# Mine.\n{}{}{}", kept[2], kept[1], kept[0]));
-    project.run(&format!("{INPUTS} --update-baseline")).exits(0).says("2 failures added, 0 removed").says("comments");
+    project.write(BASELINE, format!("{}{}{}", kept[2], kept[1], kept[0]));
+    project.run(&format!("{INPUTS} --update-baseline")).exits(0).says("2 failures added, 0 removed");
     let added = |tool| entry("tides", "tools/inputs-validated", &format!("subject = \"{tool}\"\nreason = \"\""));
     let entries = [&*kept[0], &kept[1], &added("find_route"), &kept[2], &added("list_harbours")].concat();
     assert_eq!(project.read(BASELINE).split_once("format = 1\n").unwrap().1, entries);
@@ -26,6 +26,33 @@ fn an_update_sorts_and_keeps_reasons_other_servers_and_checks_that_did_not_run()
     project.run(&format!("{INPUTS} --update-baseline")).exits(0).says("Kept");
     assert_eq!(project.read(BASELINE), by_hand);
     project.run(&format!("{INPUTS} --no-baseline")).exits(1);
+}
+
+#[test]
+fn an_update_keeps_each_comment_with_its_entry() {
+    let project = Project::serving("skip: [method]", "");
+    let entries = [
+        entry("z", "a/b", "# Within.\nreason = '''\n# Text.''' # Beside.\n\n# Goes."),
+        entry("tides", "jsonrpc/id-echoed", "\n# Above."),
+        entry("a", "a/b", "# Last."),
+    ];
+    project.write(BASELINE, format!("# Ours.\nformat = 1\n{}", entries.concat()).replace('\n', "\r\n"));
+    project.run(&format!("{METHOD},jsonrpc/id-echoed --update-baseline")).exits(0).says("1 failure added, 1 removed");
+    let text = project.read(BASELINE);
+    let lines: Vec<_> = text.lines().skip(1).filter(|line| line.starts_with(['#', 's'])).collect();
+    let [a, tides, z] = ["a", "tides", "z"].map(|name| format!("server = \"{name}\""));
+    assert_eq!(lines, ["# Ours.", "# Above.", "# Last.", &a, &tides, "# Within.", "# Beside.", &z]);
+}
+
+#[test]
+fn the_command_for_a_stale_check_of_a_suite_also_runs_those_that_it_follows() {
+    let project = Project::serving("{}", "");
+    let check = |id, after| format!("- {{ id: t/{id}, after: [{after}], exchanges: [call: list_harbours] }}\n");
+    project.write("t.yaml", format!("checks:\n{}{}{}", check("a", ""), check("b", ""), check("c", "t/a")));
+    project.write(BASELINE, entry("tides", "t/c", ""));
+    let update = "check tides --only t/a,t/c --update-baseline --suite t.yaml";
+    project.run("check --suite t.yaml --only t/*").exits(1).prints(update);
+    project.run(update).exits(0).says("1 removed");
 }
 
 #[test]
