@@ -134,7 +134,8 @@ impl Args {
 }
 
 pub async fn run(args: Args) -> Result<Outcome, Error> {
-    let webhooks = args.webhook.iter().map(|url| Sink::webhook(url).map_err(Error::Usage));
+    let tls = args.common.tls.without_identity()?;
+    let webhooks = args.webhook.iter().map(|url| Sink::webhook(url, &tls).map_err(Error::Usage));
     let sinks = webhooks.chain(args.exec.iter().cloned().map(Sink::Command).map(Ok));
     let outboxes = sinks.map(|sink| sink.map(Outbox::new)).collect::<Result<_, _>>()?;
     args.common.refuse_every_revision()?;

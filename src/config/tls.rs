@@ -27,6 +27,11 @@ pub struct TlsSettings {
 }
 
 impl TlsSettings {
+    /// For a host that is no target, and so is not shown the client's certificate.
+    pub fn without_identity(&self) -> Result<Tls, ConfigError> {
+        Ok(Tls { roots: self.ca_cert.as_deref().map(roots).transpose()?.unwrap_or_default(), identity: None })
+    }
+
     /// Reads the files that these options name or, failing that, the target's settings.
     pub fn load(&self, target: &Target) -> Result<Tls, ConfigError> {
         let pick = |key, option: &Option<PathBuf>, setting: &Option<PathBuf>| match (option, setting) {

@@ -48,13 +48,12 @@ impl<E: Error> From<E> for Undelivered {
 
 impl Sink {
     /// The URL is a secret, so the error does not quote it.
-    pub fn webhook(text: &str) -> Result<Self, String> {
+    pub fn webhook(text: &str, tls: &wire::Tls) -> Result<Self, String> {
         let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or("the webhook has to be an http:// or https:// URL")?;
         [text, url.as_str()].into_iter().for_each(secrets::remember);
-        let client = wire::http_client(&url, &wire::Tls::default())
-            .build()
-            .map_err(|why| format!("cannot prepare the webhook: {why}"))?;
+        let client =
+            wire::http_client(&url, tls).build().map_err(|why| format!("cannot prepare the webhook: {why}"))?;
         Ok(Self::Webhook { client, url })
     }
 

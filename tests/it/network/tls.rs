@@ -1,6 +1,11 @@
 //! Real TLS: whom mcproof trusts, and which certificate it shows.
 
-use std::{fs, sync::Arc};
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    process::Stdio,
+    sync::Arc,
+};
 
 use rcgen::{BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, date_time_ymd};
 use rustls::{RootCertStore, ServerConfig, crypto::aws_lc_rs, pki_types::PrivateKeyDer, server::WebPkiClientVerifier};
@@ -71,6 +76,21 @@ fn a_private_authority_is_trusted_only_when_it_is_named() {
     assert!(server.arrivals().is_empty());
     server.beside(&["call", &url, "list_harbours", "--ca-cert", "ca.pem"]).exits(0).prints("All is calm.");
     server.beside(&["check", &url, "--ca-cert", "ca.pem"]).exits(0).prints("PASSED");
+}
+
+#[test]
+fn a_webhook_is_trusted_by_the_same_option() {
+    let server = Server::new(Over::Http, "{}");
+    let hook = Authority::new(&server, "ca.pem").front(&server, "127.0.0.1");
+    server.beside(&["snapshot", "reference", "-o", "old.json"]).exits(0);
+    let args = ["watch", "reference-next", "--snapshot", "old.json", "--ca-cert", "ca.pem", "--webhook"];
+    let mut watch = command(&server.folder, &args);
+    let mut watch = watch.arg(hook.url("https")).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    // The mock is no webhook, so it refuses the alert, which it can do only once TLS is through.
+    let mut lines = BufReader::new(watch.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let refusal = lines.find(|line| line.contains("the webhook")).unwrap();
+    watch.kill().and_then(|()| watch.wait()).unwrap();
+    assert!(refusal.contains("(HTTP 4"), "{refusal}");
 }
 
 #[cfg(target_os = "linux")]
