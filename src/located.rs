@@ -83,6 +83,26 @@ impl Source {
         Line { file: self.path.clone(), line: self.line_of(offset) }
     }
 
+    /// The line that holds this byte, without its end.
+    pub fn text_of_line(&self, offset: usize) -> &str {
+        self.text.lines().nth(self.line_of(offset) - 1).unwrap_or_default()
+    }
+
+    /// What merging, or copying from a web page, has left on the line that holds this byte.
+    pub fn pasting_hint(&self, offset: usize) -> Option<&'static str> {
+        let line = self.text_of_line(offset);
+        Some(match () {
+            () if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker)) => {
+                "this is a merge conflict; resolve it"
+            }
+            () if line.starts_with("```") => "remove the lines of backticks around the text",
+            () if line.contains('\u{a0}') => "this line has a no-break space; type a plain one",
+            () if line.contains(['“', '”', '‘', '’']) => "this line has curly quotes; type straight ones",
+            () if line.contains('\r') => "save the file with LF or CRLF line ends",
+            () => return None,
+        })
+    }
+
     /// The span of the character at a line and column, both counted from 1.
     pub fn span_at(&self, line: usize, column: usize) -> Range<usize> {
         let start: usize = self.text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();

@@ -26,7 +26,7 @@ impl Document {
         }
         jsonc_parser::parse_to_serde_value(&source.text, &Default::default()).map_err(|why| {
             let hint = r"look for a missing bracket or quote here or just before; a path needs \\ for each backslash";
-            let hint = pasting_hint(line_at(source, why.range().start)).unwrap_or(hint);
+            let hint = source.pasting_hint(why.range().start).unwrap_or(hint);
             source.error(why.range().start..why.range().end, why.kind()).hint(hint)
         })
     }
@@ -48,32 +48,13 @@ impl Document {
     }
 }
 
-fn line_at(source: &Source, offset: usize) -> &str {
-    source.text.lines().nth(source.line_of(offset) - 1).unwrap_or_default()
-}
-
-/// What merging, or copying from a web page, leaves in a file.
-fn pasting_hint(line: &str) -> Option<&'static str> {
-    Some(match () {
-        () if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker)) => {
-            "this is a merge conflict; resolve it"
-        }
-        () if line.starts_with("```") => "remove the lines of backticks around the text",
-        () if line.contains('\u{a0}') => "this line has a no-break space; type a plain one",
-        () if line.contains(['“', '”', '‘', '’']) => "this line has curly quotes; type straight ones",
-        () if line.contains('\r') => "save the file with LF or CRLF line ends",
-        () => return None,
-    })
-}
-
 fn toml_error(source: &Source, why: &toml::de::Error) -> Located {
     let span = why.span().unwrap_or_default();
-    let line = line_at(source, span.start);
-    let hint = if let Some(hint) = pasting_hint(line) {
+    let hint = if let Some(hint) = source.pasting_hint(span.start) {
         hint
     } else if why.message().contains("duplicate") {
         "an earlier line has the same name; keep one of the two"
-    } else if line.contains('\\') {
+    } else if source.text_of_line(span.start).contains('\\') {
         "put a path with backslashes in 'single quotes'"
     } else {
         r#"a line of TOML is [table] or key = "text"; a key with / or * in it needs quotes too"#

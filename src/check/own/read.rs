@@ -28,13 +28,19 @@ fn located(source: &Source, error: &Error) -> Located {
         span if span.is_empty() => source.span_at(location.line() as usize, location.column() as usize),
         span => span,
     });
-    let at = |message: &str| match span.clone() {
-        Some(span) => source.error(span, message),
-        None => Located::in_file(&source.path, message),
-    };
-    let line = span.as_ref().and_then(|span| source.text.lines().nth(source.line_of(span.start) - 1));
-    let holds = |marks: &[&str]| marks.iter().any(|mark| line.unwrap_or_default().contains(mark));
     let message = UserMessageFormatter.format_message(error.original_error());
+    let Some(mut span) = span else { return Located::in_file(&source.path, message) };
+    // A key with a no-break space after it is plain text, which runs on until a later line goes wrong.
+    if let Some(colon) =
+        source.text.find(":\u{a0}").filter(|colon| *colon < span.start && message.contains("mapping values"))
+    {
+        span = colon..colon + 1;
+    }
+    let at = |message: &str| {
+        let error = source.error(span.clone(), message);
+        source.pasting_hint(span.start).into_iter().fold(error, Located::hint)
+    };
+    let holds = |marks: &[&str]| marks.iter().any(|mark| source.text_of_line(span.start).contains(mark));
     match error.original_error() {
         Error::SerdeUnknownField { field, .. } if field == "steps" => {
             at("unknown key `steps`").hint("the steps of a check go under `exchanges`")

@@ -22,6 +22,20 @@ use crate::{
 
 const LONGEST_ID: usize = 100;
 const ACTIONS: [&str; 7] = ["call", "read", "prompt", "send", "notify", "raw", "http"];
+/// What `needs` may name: facts about the connection, and the capabilities of any revision.
+const FACTS: [&str; 11] = [
+    "session",
+    "loopback",
+    "legacy-era",
+    "tools",
+    "resources",
+    "prompts",
+    "completions",
+    "logging",
+    "tasks",
+    "extensions",
+    "experimental",
+];
 /// The members under which placeholders are filled in.
 const FILLED: [&str; 8] = ["arguments", "read", "send", "notify", "raw", "headers", "match", "values"];
 
@@ -88,6 +102,12 @@ impl<'a> Rules<'a> {
         if let Some(arguments) = outline.member("arguments").filter(|_| !matches!(action, Some("call" | "prompt"))) {
             return Err(self.error(arguments, "only `call` and `prompt` take arguments"));
         }
+        for (fact, part) in step.needs.iter().zip(outline.nearest("/needs").items()) {
+            let fact = fact.strip_prefix("no ").unwrap_or(fact).split('/').next().unwrap_or_default();
+            if !FACTS.contains(&fact) {
+                return Err(self.error(part, "this is no capability or other fact").suggest(fact, &FACTS));
+            }
+        }
         for (pointer, part) in step.without.iter().zip(outline.nearest("/without").items()) {
             self.require(
                 pointer.starts_with('/'),
@@ -137,6 +157,12 @@ impl<'a> Rules<'a> {
     fn outcome(&self, outcome: &Expected, outline: &Outline) -> Checked {
         self.no_blanks(outline)?;
         self.placeholders_within(outline)?;
+        self.require(
+            outcome.names_kind() || outcome.part.as_ref().is_none_or(|part| part.get("isError") != Some(&true.into())),
+            outline.nearest("/match/isError"),
+            "this cannot hold, since the step has to succeed",
+            "put `isError: true` directly under `expect`",
+        )?;
         let keyed = |key| outline.member(key).map_or(&[][..], Outline::members);
         for (path, part) in ["values", "patterns", "schemas"].into_iter().flat_map(keyed) {
             self.path(path, part)?;

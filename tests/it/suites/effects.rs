@@ -112,6 +112,8 @@ fn a_step_that_ends_the_session_or_is_no_request_misleads_no_other_check() {
 #[test]
 fn a_server_that_wants_a_token_leaves_the_suite_unproven() {
     let script = json!({"bends": [{"set": {"status": 401, "headers/www-authenticate": "Bearer", "reply": null}}]});
-    let (code, results, _) = run(SUITE, script, &["--http"], &["--only", "t/*"]);
-    assert_eq!((code, statuses(&results)), (3, vec!["skip"; 3]));
+    let (code, results, _) = run(SUITE, script.clone(), &["--http"], &["--only", "t/*"]);
+    assert_eq!((code, results.len()), (3, 0));
+    let (_, results, _) = run(SUITE, script, &["--http"], &["--only", "t/*,auth/*"]);
+    assert_eq!(statuses(&results), ["skip"; 3]);
 }

@@ -50,6 +50,19 @@ fn the_schema_and_the_reader_accept_the_same_files() {
 }
 
 #[test]
+fn a_step_that_could_never_run_or_never_pass_is_refused() {
+    assert_refused(&with_step("{ call: a, needs: [tool] }"), 4, "did you mean `tools`?");
+    assert_refused(&with_step("{ call: a, expect: { match: { isError: true } } }"), 4, "directly under `expect`");
+    read(&with_step("{ call: a, needs: [no resources/subscribe] }")).unwrap();
+}
+
+#[test]
+fn what_pasting_leaves_behind_is_named() {
+    assert_refused(&format!("```yaml\n{}```", with_step("call: a")), 1, "backticks");
+    assert_refused(&format!("title:\u{a0}Shop\n{}", with_step("call: a")), 1, "no-break space");
+}
+
+#[test]
 fn the_schema_and_the_reader_refuse_the_same_files() {
     let steps = [
         ("{ call: a, expct: {} }", "did you mean `expect`?"),
