@@ -7,7 +7,7 @@ use std::fs;
 use serde_json::json;
 use support::{BINARY, measure};
 
-const SIZES: [usize; 4] = [25, 50, 100, 200];
+const SIZES: &[usize] = if cfg!(debug_assertions) { &[4, 8, 16] } else { &[25, 50, 100, 200] };
 /// Each command, and how its table has to end.
 const COMMANDS: [(&str, &str); 3] = [("check", "passed"), ("snapshot", "written"), ("diff", "unchanged")];
 /// `check` mostly waits, so more jobs than cores pay.
@@ -15,7 +15,7 @@ const JOBS: &str = "8";
 
 fn main() {
     println!("| Servers | `check --all` | For each server | `snapshot --all` | `diff --all` |\n|---|---|---|---|---|");
-    for size in SIZES {
+    for &size in SIZES {
         let folder = tempfile::tempdir().expect("there is a temporary folder");
         let server = |number| format!("[servers.shop-{number:03}]\ncommand = {}\nargs = ['serve']\n", json!(BINARY));
         let settings: String = (0..size).map(server).collect();

@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long = "for", value_enum, value_name = "API", ignore_case = true)]
     api: Api,
     /// Export only the tools that match [default: the server's `allow_tools`, or all]
-    #[arg(long, value_name = "GLOB")]
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
     allow_tool: Vec<String>,
     #[command(flatten)]
     common: Common,

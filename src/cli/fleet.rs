@@ -147,7 +147,9 @@ impl<'a> Fleet<'a> {
         if !common.command.is_empty() {
             targets.push(("", Ok(config.command(&common.command)?)));
         }
-        if targets.len() == 1 && targets[0].1.is_err() {
+        // Such as a command without its `--`.
+        let names_nothing = targets.iter().all(|(word, target)| target.is_err() && !config.is_target(word));
+        if names_nothing || targets.len() == 1 && targets[0].1.is_err() {
             return Err(targets.remove(0).1.expect_err("it was just tested"));
         }
         let member = |(word, target): (&str, Result<Target, Error>)| {

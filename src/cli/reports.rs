@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::outcome::Error;
 use crate::{
     check::outcome::RunReport,
-    config::Target,
+    config::{Target, names_servers},
     drift::{Change, Severity, Snapshot},
     files,
     located::Line,
@@ -29,6 +29,7 @@ enum Kind {
     Json,
     Junit,
     Sarif,
+    #[value(alias = "md")]
     Markdown,
 }
 
@@ -98,7 +99,7 @@ fn writable(path: &Path) -> io::Result<PathBuf> {
 fn is_input(path: &Path) -> bool {
     let is_written_by_hand =
         path.extension().is_some_and(|ending| ["toml", "yaml", "yml"].iter().any(|known| ending == *known));
-    path.is_file() && (is_written_by_hand || Snapshot::load(path).is_ok())
+    path.is_file() && (is_written_by_hand || names_servers(path) || Snapshot::load(path).is_ok())
 }
 
 impl Reports {

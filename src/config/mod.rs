@@ -50,6 +50,11 @@ impl From<Located> for ConfigError {
     }
 }
 
+/// Whether `--config` would take this file.
+pub fn names_servers(path: &Path) -> bool {
+    path.is_file() && ServerFile::read(path).is_ok()
+}
+
 pub struct Config {
     file: Option<Arc<ServerFile>>,
     /// Read only for a name that `file` lacks.
@@ -113,7 +118,12 @@ impl Config {
 
     fn no_such_name(&self, word: &str) -> ConfigError {
         let names: indexmap::IndexSet<_> = self.offers().servers.into_iter().map(|offer| offer.name).collect();
-        let guess = closest(word, names.iter().map(String::as_str));
+        let has_port = url::Url::parse(&format!("http://{word}")).is_ok_and(|url| url.port().is_some());
+        let guess = match closest(word, names.iter().map(String::as_str)) {
+            _ if names_servers(word.as_ref()) => Some(format!("--config {word}")),
+            None if has_port => Some(format!("http://{word}")),
+            name => name.map(Into::into),
+        };
         ConfigError(format!(
             "no server is named `{}`.{}\n  A target is an http(s) URL or one of: {}.\n  For a program, end the line with: -- COMMAND ARGS",
             excerpt(word),

@@ -237,12 +237,18 @@ impl Server {
         Self::new(name, location, vec![Item::error("run/unreachable", message)], Vec::new())
     }
 
-    pub fn count(&self, verdict: Verdict) -> usize {
-        self.items.iter().filter(|item| item.verdict == verdict).count()
+    pub fn has(&self, verdict: Verdict) -> bool {
+        self.items.iter().any(|item| item.verdict == verdict)
     }
 }
 
 impl Digest {
+    /// As the terminal counts: each change, but a check only once, whatever its subjects.
+    pub fn count(&self, server: &Server, verdict: Verdict) -> usize {
+        let ids = server.items.iter().filter(|item| item.verdict == verdict).map(|item| &item.id);
+        if self.command == "check" { ids.collect::<HashSet<_>>().len() } else { ids.count() }
+    }
+
     /// Most urgent first, so that a report that has to be cut short keeps those.
     pub fn findings(&self) -> Vec<(&Server, &Item)> {
         let all = self.servers.iter().flat_map(|server| server.items.iter().map(move |item| (server, item)));

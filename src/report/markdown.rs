@@ -33,7 +33,7 @@ fn block(text: &str) -> String {
 fn outcome(server: &Server) -> &'static str {
     match server.items.first().map(|item| item.verdict) {
         Some(Verdict::Error) if server.items.len() == 1 => "could not run",
-        Some(Verdict::Error) if server.count(Verdict::Fail) == 0 => "incomplete",
+        Some(Verdict::Error) if !server.has(Verdict::Fail) => "incomplete",
         Some(verdict) if verdict.fails() => "failed",
         _ => "passed",
     }
@@ -45,7 +45,7 @@ fn table(digest: &Digest) -> String {
         [(Fail, "Failed"), (Stale, "Stale"), (Warn, "Warnings"), (Known, "Known"), (Pass, "Passed"), (Skip, "Skipped")];
     let is_shown = |verdict| match verdict {
         Fail | Warn => true,
-        _ => digest.command == "check" && digest.servers.iter().any(|server| server.count(verdict) > 0),
+        _ => digest.command == "check" && digest.servers.iter().any(|server| server.has(verdict)),
     };
     let columns: Vec<_> = columns.into_iter().filter(|(verdict, _)| is_shown(*verdict)).collect();
     let heads: String = columns.iter().map(|(_, head)| format!(" {head} |")).collect();
@@ -53,7 +53,8 @@ fn table(digest: &Digest) -> String {
     let mut servers: Vec<_> = digest.servers.iter().collect();
     servers.sort_by_key(|server| outcome(server) == "passed");
     for server in servers.iter().take(MOST_ROWS) {
-        let counts: String = columns.iter().map(|(verdict, _)| format!(" {} |", server.count(*verdict))).collect();
+        let counts: String =
+            columns.iter().map(|(verdict, _)| format!(" {} |", digest.count(server, *verdict))).collect();
         let _ = writeln!(out, "| {} | {} |{counts}", code(&server.name), outcome(server));
     }
     if let Some(more @ 1..) = servers.len().checked_sub(MOST_ROWS) {

@@ -160,6 +160,7 @@ fn a_bad_report_is_refused_before_the_run() {
     let project = Project::empty();
     project.run(&["snapshot", "reference"]);
     project.write("suite.yaml", "checks: []");
+    project.write("servers.json", r#"{"mcpServers": {}}"#);
     let snapshot = project.read("snapshots/reference.json");
     for (reports, cause) in [
         (&["xml=a.xml"][..], "the kinds are json, junit"),
@@ -170,6 +171,7 @@ fn a_bad_report_is_refused_before_the_run() {
         (&["junit=a", "sarif=./a"], "another one does"),
         (&["json=snapshots/reference.json"], "it would replace"),
         (&["junit=suite.yaml"], "it would replace"),
+        (&["json=servers.json"], "it would replace"),
     ] {
         let mut command = project.command(BINARY);
         command.arg("check").args(reports.iter().map(|report| format!("--report={report}")));
@@ -180,5 +182,5 @@ fn a_bad_report_is_refused_before_the_run() {
         );
     }
     assert_eq!(project.read("snapshots/reference.json"), snapshot);
-    assert_eq!(fs::read_dir(project.0.path().join("mcp")).unwrap().count(), 2);
+    assert_eq!(fs::read_dir(project.0.path().join("mcp")).unwrap().count(), 3);
 }

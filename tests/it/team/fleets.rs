@@ -62,6 +62,31 @@ fn jobs_is_how_many_servers_run_at_once() {
     assert_eq!(rows(&project.run("snapshot --jobs 2").exits(0)), ["a WRITTEN", "b WRITTEN", "c WRITTEN"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_process_that_starts_slowly_in_a_crowd_is_not_blamed_on_its_first_message() {
+    let project = Project::new();
+    let script =
+        r#"for n in 1 2 3 4; do mkdir $n && break; done; case $n in [12]) sleep 2;; 3) sleep 9;; esac; exec "$0""#;
+    let args = json!(["-c", script, mock_path()]);
+    project.write(SETTINGS, format!("[servers.tides]\ncommand = 'sh'\nargs = {args}\ntimeout = '8s'"));
+    let only = "--only jsonrpc/request-answered,version/unsupported-error";
+    project.run(&format!("check {only} --protocol 2026-07-28")).exits(0).prints("2 passed");
+}
+
+#[test]
+fn a_command_without_its_dashes_is_one_slip() {
+    let ran = Project::new().run("check node server.js").fails(2, "end the line with: -- COMMAND");
+    assert_eq!((ran.stderr.matches("error:").count(), &*ran.stdout), (1, ""));
+}
+
+#[test]
+fn a_url_without_its_scheme_and_a_file_of_servers_get_a_hint() {
+    let project = Project::serving("{}", "");
+    project.run("check localhost:3000/mcp").fails(2, "Did you mean `http://localhost:3000/mcp`?");
+    project.run("check mcproof.toml").fails(2, "Did you mean `--config mcproof.toml`?");
+}
+
 #[test]
 fn each_server_is_saved_and_compared_with_its_own_snapshot() {
     let project = Project::new();
