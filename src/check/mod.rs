@@ -23,5 +23,5 @@ pub mod traffic;
 pub mod verdict;
 
 pub use plan::{Event, check_server};
-pub use policy::{Choices, Policy};
+pub use policy::{Choices, Grading, Policy};
 pub use probes::{calls::is_safe_to_call, drift::Approved};

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     config::{ConfigError, Target},
     drift::{approved, ignored},
+    revision::Revision,
     text::excerpt,
 };
 
@@ -85,6 +86,23 @@ impl Policy {
             examples: settings.examples.clone(),
             own,
         })
+    }
+}
+
+/// A target's levels and skips alone, for findings that are made outside a run.
+#[derive(Default)]
+pub struct Grading(Vec<(WildMatch, Option<Level>)>);
+
+impl Grading {
+    pub fn of(target: &Target) -> Result<Self, ConfigError> {
+        Policy::own_checks(target, &Choices::default())?;
+        levels(target).map(Self)
+    }
+
+    /// None if the check is switched off, or not one of this revision.
+    pub fn level(&self, record: &Record, revision: Revision) -> Option<Level> {
+        let own = record.level(revision)?;
+        self.0.iter().rfind(|(glob, _)| glob.matches(&record.id)).map_or(Some(own), |(_, level)| *level)
     }
 }
 

@@ -21,18 +21,20 @@ use crate::catalog::{Catalog, Section};
 pub fn judge(catalog: &Catalog, verdicts: &mut Verdicts) {
     texts::judge_instructions(catalog, verdicts);
     portability::judge_count(catalog, verdicts);
-    for section in Section::ALL {
-        let mut names = names::Seen::default();
-        let mut descriptions = descriptions::Seen::default();
-        for (name, definition) in catalog.named(section) {
-            let item = &mut Item { section, name, definition, verdicts };
-            names::judge(item, &mut names);
-            descriptions::judge(item, &mut descriptions);
-            texts::judge(item);
-            if section == Section::Tools {
-                annotations::judge(item);
-                schemas::judge(item, catalog.revision);
-            }
+    Section::ALL.into_iter().for_each(|section| judge_list(catalog, section, verdicts));
+}
+
+pub fn judge_list(catalog: &Catalog, section: Section, verdicts: &mut Verdicts) {
+    let mut names = names::Seen::default();
+    let mut descriptions = descriptions::Seen::default();
+    for (name, definition) in catalog.named(section) {
+        let item = &mut Item { section, name, definition, verdicts };
+        names::judge(item, &mut names);
+        descriptions::judge(item, &mut descriptions);
+        texts::judge(item);
+        if section == Section::Tools {
+            annotations::judge(item);
+            schemas::judge(item, catalog.revision);
         }
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{Memory, Traffic, http};
 use crate::{
     check::{
+        Grading,
         prose::redacted,
         suite::{Level, Record, records},
         verdict::Verdicts,
@@ -32,6 +33,7 @@ pub struct Mark {
 pub struct Live {
     revision: Revision,
     transport: Transport,
+    grading: Arc<Grading>,
     hello: Hello,
     client_capabilities: Value,
     /// Whether the opening of the right era has gone out.
@@ -40,10 +42,11 @@ pub struct Live {
 }
 
 impl Live {
-    pub fn new(session: &Session) -> Self {
+    pub fn new(session: &Session, grading: Arc<Grading>) -> Self {
         Self {
             revision: session.revision,
             transport: session.transport(),
+            grading,
             hello: session.hello.clone(),
             client_capabilities: session.options.capabilities.clone(),
             is_opened: false,
@@ -78,7 +81,11 @@ impl Live {
         let mark = |id: &str| {
             let finding = verdicts.get(id)?.findings.values().next().filter(|_| !NEED_HINDSIGHT.contains(&id))?;
             let record = records().find(|record| record.id == id && record.applies(self.revision, self.transport))?;
-            Some(Mark { record, level: record.level(self.revision)?, message: redacted(&finding.message) })
+            Some(Mark {
+                record,
+                level: self.grading.level(record, self.revision)?,
+                message: redacted(&finding.message),
+            })
         };
         let mut marks: Vec<_> = verdicts.checks().filter_map(mark).collect();
         let failed: Vec<_> = marks.iter().map(|mark| (&mark.record.id, mark.level)).collect();

@@ -7,6 +7,7 @@ use tokio::{runtime::Handle, sync::Notify};
 use super::{Inbox, LineInput, Pane, Post, Task, Traffic, prompt::Prompt};
 use crate::{
     catalog::{Catalog, Section},
+    check::Grading,
     client::{Observer, Options, Session},
     config::Target,
 };
@@ -35,6 +36,8 @@ pub enum Effect {
 
 pub struct Context {
     pub target: Target,
+    /// The built-in levels if the settings are at fault, which the Checks tab reports.
+    pub grading: Arc<Grading>,
     /// For further connections, such as those of the checks. Their frames do not reach `traffic`.
     pub options: Options,
     /// None while there is no connection.
@@ -58,6 +61,7 @@ pub struct Context {
 impl Context {
     pub fn new(target: Target, options: Options) -> Self {
         Self {
+            grading: Grading::of(&target).unwrap_or_default().into(),
             target,
             options,
             session: None,

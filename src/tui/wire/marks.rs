@@ -68,7 +68,7 @@ impl Marks {
         let sighted = newest_first().find(|seen| Arc::ptr_eq(&seen.frame, opening)).or_else(|| newest_first().next());
         let Some(connection) = sighted.map(|seen| seen.connection) else { return };
         (self.opening, self.connection, self.next) = (Some(opening.clone()), connection, 0);
-        (self.idle, self.judging) = (Some(Live::new(session)), Task::default());
+        (self.idle, self.judging) = (Some(Live::new(session, cx.grading.clone())), Task::default());
         // The badge is about the server as it is now.
         (self.marked, self.breaches) = Default::default();
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::{
     catalog::{Catalog, Section},
     check::{
-        definitions,
+        Grading, definitions,
         suite::{Level, records},
         verdict::Verdicts,
     },
@@ -21,13 +21,12 @@ pub struct Note {
 pub type Findings = HashMap<String, Vec<Note>>;
 
 /// A list is judged apart from the others, since a tool and a prompt may share a name.
-pub fn judge(catalog: &Catalog, section: Section) -> Findings {
-    let (mut part, mut verdicts) = (Catalog::empty(catalog.revision), Verdicts::default());
-    *part.items_mut(section) = catalog.items(section).to_vec();
-    definitions::judge(&part, &mut verdicts);
+pub fn judge(catalog: &Catalog, section: Section, grading: &Grading) -> Findings {
+    let mut verdicts = Verdicts::default();
+    definitions::judge_list(catalog, section, &mut verdicts);
     let mut findings = Findings::new();
     for level in [Level::Must, Level::Should, Level::Advice] {
-        for record in records().filter(|record| record.level(catalog.revision) == Some(level)) {
+        for record in records().filter(|record| grading.level(record, catalog.revision) == Some(level)) {
             for (subject, finding) in verdicts.get(&record.id).into_iter().flat_map(|tally| &tally.findings) {
                 let note = Note { level, check: &record.id, message: finding.message.clone() };
                 findings.entry(subject.clone().unwrap_or_default()).or_default().push(note);

@@ -101,9 +101,10 @@ impl Listing {
 
     pub fn update(&mut self, cx: &mut Context) {
         let Some(catalog) = self.catalog.clone() else { return };
-        let section = self.section;
+        let (section, grading) = (self.section, cx.grading.clone());
         self.list.update(cx);
-        let judging = self.judging.get_or_insert_with(|| cx.compute(async move || findings::judge(&catalog, section)));
+        let judging =
+            self.judging.get_or_insert_with(|| cx.compute(async move || findings::judge(&catalog, section, &grading)));
         if let Some(findings) = judging.take() {
             (self.findings, self.lines) = (findings, None);
         }

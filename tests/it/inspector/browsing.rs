@@ -41,6 +41,18 @@ fn a_faulty_tool_shows_its_findings_and_its_text_stays_text() {
 }
 
 #[test]
+fn findings_and_marks_take_the_levels_of_the_settings() {
+    let script = json!({
+        "world": {"tools/0/description": "$remove", "tools/0/inputSchema/properties/days/type": "int"},
+        "bends": [{"when": {"method": "tools/list"}, "nth": 1, "set": {"after": ["stray words"]}}],
+    });
+    let settings = r#"levels = { "*" = "off", "design/*" = "must", "stdio/*" = "should" }"#;
+    let mut terminal = Terminal::on_configured_mock(&script.to_string(), settings);
+    assert!(!terminal.sees("△ must  design/").text().contains("  tools/"));
+    terminal.sees("Wire ✗1").press("6 n").sees("stdio/stdout-clean  SHOULD");
+}
+
+#[test]
 fn a_broken_list_shows_what_it_has() {
     let script = "bends: [{when: {method: tools/list}, nth: 2, set: {reply/result/tools: 7}}]";
     Terminal::on_mock(script).sees("find_route").sees("page 2 has no `tools` array");

@@ -90,6 +90,14 @@ impl Terminal {
         Self::start_in(Self::folder_for_mock(script), &["harbour"], &[])
     }
 
+    /// The same, with these lines of TOML in its entry.
+    pub fn on_configured_mock(script: &str, settings: &str) -> Self {
+        let folder = Self::folder_for_mock(script);
+        let mut config = std::fs::File::options().append(true).open(folder.path().join("mcproof.toml")).unwrap();
+        config.write_all(settings.as_bytes()).unwrap();
+        Self::start_in(folder, &["harbour"], &[])
+    }
+
     pub fn folder_for_mock(script: &str) -> TempDir {
         let folder = TempDir::new().unwrap();
         let server = serde_json::json!({"command": mock_path(), "args": ["--journal", "journal.jsonl", script]});

@@ -151,7 +151,7 @@ async fn marks(revision: Revision, is_http: bool, edits: Value) -> Vec<String> {
         session.exchange(&session.call_request("list_harbours", tool, json!({})).with_progress()).await;
     }
     cx.traffic.collect();
-    let mut live = Live::new(&session);
+    let mut live = Live::new(&session, Default::default());
     cx.traffic.since(0).flat_map(|seen| live.judge(&seen.frame)).map(|mark| mark.record.id.clone()).collect()
 }
 
