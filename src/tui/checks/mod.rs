@@ -14,11 +14,15 @@ use super::{
     kit::{Context, Help, Inbox, Input, Keymap, List, Motion, Pane, Task, hint, layout, theme},
     view::{Document, Split, Tone, Viewer},
 };
-use crate::check::{outcome::Status, suite::Level};
+use crate::{
+    check::{outcome::Status, suite::Level},
+    config::Target,
+    text::clipped,
+};
 
 const INVITATION: &str = "Press Enter to check this server against the specification.\n\n\
     The checks open connections of their own and send malformed messages on them. They call only tools that are \
-    marked read-only, or that your configuration or your own suites name.";
+    marked read-only, and ask first if your configuration adds other calls.";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Action {
@@ -40,12 +44,25 @@ pub fn look_of_level(level: Level) -> (&'static str, Tone) {
     }
 }
 
+/// What the settings have a run call, marked read-only or not.
+fn further_calls(Target { settings, .. }: &Target) -> Option<String> {
+    let lists = [
+        ("suites", settings.suites.iter().map(|path| path.display().to_string()).collect()),
+        ("examples", settings.examples.keys().cloned().collect()),
+        ("allow_call", settings.allow_call.clone()),
+    ];
+    let given = lists.into_iter().filter(|(_, names)| !names.is_empty());
+    let lines: String = given.map(|(key, names)| format!("\n{key}: {}", clipped(&names.join(", "), 200))).collect();
+    (!lines.is_empty()).then(|| format!("These settings add calls, which may change the server's data:\n{lines}"))
+}
+
 /// The list's first item is the summary, and the entries follow it.
 #[derive(Default)]
 pub struct Checks {
     split: Split,
     /// None before the first run.
     results: Option<Results>,
+    confirming: Task<()>,
     running: Option<(Task<()>, Inbox<News>)>,
     /// The item in the viewer.
     shown: Option<usize>,
@@ -100,7 +117,10 @@ impl Pane for Checks {
             return true;
         }
         match [KEYS, AGAIN_KEYS].iter().filter_map(|keys| keys.action(input)).find(|action| self.applies(*action)) {
-            Some(Action::Start | Action::Again) => self.start(cx),
+            Some(Action::Start | Action::Again) => match further_calls(&cx.target) {
+                Some(words) => self.confirming = cx.confirm("Run the checks?", words, ()),
+                None => self.start(cx),
+            },
             Some(Action::Stop) => {
                 (self.running, self.shown) = (None, None);
                 if let Some(results) = &mut self.results {
@@ -115,6 +135,9 @@ impl Pane for Checks {
     }
 
     fn update(&mut self, cx: &mut Context) {
+        if self.confirming.take().is_some() {
+            self.start(cx);
+        }
         let latest = self.running.as_mut().and_then(|(_, inbox)| std::iter::from_fn(|| inbox.take()).last());
         if let Some(News { results, texts, is_last }) = latest {
             self.take(results, texts);

@@ -31,8 +31,6 @@ const KEYS: Keymap<Action> = Keymap::new(
         hint("o", Action::Choose, "other file"),
     ],
 );
-const CONFIRM_KEYS: Keymap<bool> =
-    Keymap::new("Drift", &[hint("y", true, "replace the snapshot"), hint("n esc", false, "keep it")]);
 
 #[derive(Default)]
 pub struct Drift {
@@ -44,7 +42,7 @@ pub struct Drift {
     comparing: Task<Result<(Review, Document), String>>,
     review: Option<Arc<Review>>,
     viewer: Viewer,
-    is_confirming: bool,
+    confirming: Task<Arc<Review>>,
     accepting: Task<Result<String, String>>,
     has_path: bool,
 }
@@ -60,7 +58,7 @@ impl Drift {
     }
 
     fn compare(&mut self, cx: &Context) {
-        (self.compared, self.review, self.is_confirming) = (Some(cx.catalog.clone()), None, false);
+        (self.compared, self.review) = (Some(cx.catalog.clone()), None);
         self.viewer = Viewer::default();
         let (path, target, options) = (self.path(cx), cx.target.clone(), cx.options.clone());
         self.has_path = path.is_some();
@@ -69,10 +67,18 @@ impl Drift {
         }
     }
 
-    fn accept(&mut self, cx: &Context) {
-        if let Some(review) = self.review.clone() {
-            self.accepting = cx.compute(async move || review.accept());
+    fn accept(&mut self, cx: &mut Context) {
+        let (Some(review), Some(path)) = (self.review.clone(), self.path(cx)) else { return };
+        if review.replaces() {
+            let words = format!("{} will hold the catalog that is shown.", review::shown(&path));
+            self.confirming = cx.confirm("Replace the snapshot?", words, review);
+        } else {
+            self.write(review, cx);
         }
+    }
+
+    fn write(&mut self, review: Arc<Review>, cx: &Context) {
+        self.accepting = cx.compute(async move || review.accept());
     }
 
     fn applies(&self, action: Action) -> bool {
@@ -86,17 +92,10 @@ impl Drift {
 
 impl Pane for Drift {
     fn handle(&mut self, input: &Input, cx: &mut Context) -> bool {
-        if std::mem::take(&mut self.is_confirming) {
-            let answer = CONFIRM_KEYS.action(input);
-            if answer == Some(true) {
-                self.accept(cx);
-            }
-            return answer.is_some();
-        } else if self.viewer.handle(input, cx) {
+        if self.viewer.handle(input, cx) {
             return true;
         }
         match KEYS.action(input).filter(|action| self.applies(*action)) {
-            Some(Action::Accept) if self.review.as_ref().is_some_and(|it| it.replaces()) => self.is_confirming = true,
             Some(Action::Accept) => self.accept(cx),
             Some(Action::Compare) => self.compare(cx),
             Some(Action::Choose) => {
@@ -111,6 +110,9 @@ impl Pane for Drift {
     fn update(&mut self, cx: &mut Context) {
         if let Some(name) = self.choosing.take().filter(|name| !name.is_empty()) {
             (self.chosen, self.compared) = (Some(name.into()), None);
+        }
+        if let Some(review) = self.confirming.take() {
+            self.write(review, cx);
         }
         if let Some(outcome) = self.accepting.take() {
             self.compared = None;
@@ -148,18 +150,9 @@ impl Pane for Drift {
             Some(_) => self.viewer.draw(frame, inside, cx),
         }
         layout::footnote(frame, area, self.viewer.position());
-        if self.is_confirming {
-            let question = format!("Replace {} with the catalog as it is now? y/n", path.unwrap_or_default());
-            let inside = layout::popup(frame, area, "Accept", 56, 3);
-            layout::placeholder(frame, inside, &question);
-            frame.buffer_mut().set_style(inside, theme::PLAIN.not_dim());
-        }
     }
 
     fn keys(&self, help: &mut Help) {
-        if self.is_confirming {
-            return help.add(&CONFIRM_KEYS);
-        }
         self.viewer.keys(help);
         help.add_where(&KEYS, |action| self.applies(action));
     }

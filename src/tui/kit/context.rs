@@ -4,7 +4,10 @@ use std::{cell::Cell, sync::Arc};
 
 use tokio::{runtime::Handle, sync::Notify};
 
-use super::{Inbox, LineInput, Pane, Post, Task, Traffic, prompt::Prompt};
+use super::{
+    Inbox, LineInput, Pane, Post, Task, Traffic,
+    prompt::{Confirmation, Prompt},
+};
 use crate::{
     catalog::{Catalog, Section},
     check::Grading,
@@ -137,6 +140,13 @@ impl Context {
     /// Shows a dialog over the tabs, which gets every input until it is finished. It draws with `layout::popup`.
     pub fn open(&mut self, dialog: impl Pane + 'static) {
         self.effects.push(Effect::Open(Box::new(dialog)));
+    }
+
+    /// The task gives `value` back if the user says yes.
+    pub fn confirm<T: 'static>(&mut self, title: &'static str, words: String, value: T) -> Task<T> {
+        let (post, task) = self.promise();
+        self.open(Confirmation { title, words, yes: Some((value, post)) });
+        task
     }
 
     /// Asks for one line. The task gives nothing if the user cancels.

@@ -1,10 +1,13 @@
-//! A dialog that asks for one line, such as a file's name.
+//! Dialogs that ask for one line, such as a file's name, or for a yes.
 
-use ratatui::{Frame, layout::Rect};
+use ratatui::{Frame, layout::Rect, text::Text};
 
-use super::{Context, Help, Input, Keymap, LineInput, Pane, Post, hint, layout};
+use super::{Context, Help, Input, Keymap, LineInput, Pane, Post, hint, layout, safe};
 
 const KEYS: Keymap<bool> = Keymap::new("Question", &[hint("enter", true, "accept"), hint("esc", false, "cancel")]);
+/// Enter is left out, since it may have opened the dialog and be held down.
+const CONFIRM_KEYS: Keymap<bool> = Keymap::new("Question", &[hint("y", true, "yes"), hint("n esc q", false, "no")]);
+const WIDTH: u16 = 64;
 
 pub struct Prompt {
     pub title: String,
@@ -22,7 +25,7 @@ impl Pane for Prompt {
     }
 
     fn draw(&mut self, frame: &mut Frame, area: Rect, _: &Context) {
-        let inside = layout::popup(frame, area, &self.title, 64, 1);
+        let inside = layout::popup(frame, area, &self.title, WIDTH, 1);
         self.field.draw(frame, inside, true);
     }
 
@@ -33,5 +36,36 @@ impl Pane for Prompt {
 
     fn is_finished(&self) -> bool {
         self.answer.is_none()
+    }
+}
+
+pub struct Confirmation<T> {
+    pub title: &'static str,
+    pub words: String,
+    /// What a yes sends, and where.
+    pub yes: Option<(T, Post<T>)>,
+}
+
+impl<T> Pane for Confirmation<T> {
+    fn handle(&mut self, input: &Input, _: &mut Context) -> bool {
+        let Some(is_yes) = CONFIRM_KEYS.action(input) else { return false };
+        if let Some((value, post)) = self.yes.take().filter(|_| is_yes) {
+            post.send(value);
+        }
+        true
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, _: &Context) {
+        let text = Text::from_iter(safe::wrap(&self.words, WIDTH.into()));
+        let inside = layout::popup(frame, area, &format!("{} y/n", self.title), WIDTH, text.height() as u16);
+        frame.render_widget(text, inside);
+    }
+
+    fn keys(&self, help: &mut Help) {
+        help.add(&CONFIRM_KEYS);
+    }
+
+    fn is_finished(&self) -> bool {
+        self.yes.is_none()
     }
 }

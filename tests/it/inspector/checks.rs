@@ -52,3 +52,17 @@ async fn a_run_that_cannot_start_says_why() {
     staged("bends: [{set: {crash: true}}]", "").press("r").sees("could not run").await.sees("the server exited").await;
     staged("{}", "fail_on = 'often'").press("r").sees("`often` is not a level").await;
 }
+
+#[tokio::test]
+async fn a_run_that_the_settings_add_calls_to_waits_for_a_yes() {
+    for (settings, says) in [
+        ("allow_call = ['delete_*']", "allow_call: delete_*"),
+        ("examples = { delete_mooring = [{ berth = 7 }] }", "examples: delete_mooring"),
+        ("suites = ['orders.yaml']", "suites: orders.yaml"),
+    ] {
+        let mut stage = staged("bends: [{set: {crash: true}}]", settings);
+        assert!(stage.press("enter enter r").screen().contains(says));
+        assert!(stage.press("n").screen().contains("Press Enter") && stage.pane.badge().is_none());
+        stage.press("enter y").sees("could not run").await;
+    }
+}
