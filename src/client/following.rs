@@ -20,7 +20,7 @@ impl Session {
     /// Gives `show` the catalog now and whenever it changes, with the reason if it is not whole.
     ///
     /// It returns once the server is gone or turns this client away.
-    pub async fn follow(&self, show: impl Fn(Catalog, Option<String>)) -> Failure {
+    pub async fn follow(&self, mut show: impl FnMut(Catalog, Option<String>)) -> Failure {
         // A server asks its questions on the stream that announces changes, so one is needed even without those.
         let _questions = if self.change_filter().is_empty() { self.listen_for_questions().await } else { None };
         let (mut changes, mut pause) = (self.changes(), FIRST_PAUSE);

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     catalog::Catalog,
-    drift::{Change, Snapshot, compare, tally},
+    drift::{Change, Snapshot, compare, ignored, tally},
     report,
 };
 
@@ -31,14 +31,6 @@ impl Changes {
     }
 
     pub fn update(&mut self, cx: &mut Context) {
-        let is_new = |catalog: &&Arc<Catalog>| self.known.as_ref().is_none_or(|known| !Arc::ptr_eq(known, catalog));
-        if let Some(new) = cx.catalog.as_ref().filter(|_| cx.catalog_gap.is_none()).filter(is_new).cloned() {
-            let is_restart = std::mem::take(&mut self.is_restart);
-            if let Some(old) = self.known.replace(new.clone()) {
-                let snapshot = |catalog: &Catalog| Snapshot::of(catalog, &Value::Null, &[]);
-                self.comparing = cx.compute(async move || (is_restart, compare(&snapshot(&old), &snapshot(&new))));
-            }
-        }
         match self.comparing.take() {
             Some((true, changes)) if changes.is_empty() => cx.say("Restarted. The catalog is the same."),
             Some((is_restart, changes)) if !changes.is_empty() => {
@@ -47,6 +39,17 @@ impl Changes {
                 if is_restart { self.show(cx) } else { cx.say(format!("{}. C shows them.", tally(&self.latest))) }
             }
             _ => {}
+        }
+        let is_new = |catalog: &&Arc<Catalog>| self.known.as_ref().is_none_or(|known| !Arc::ptr_eq(known, catalog));
+        let may_compare = cx.catalog_gap.is_none() && !self.comparing.is_pending();
+        if let Some(new) = cx.catalog.as_ref().filter(|_| may_compare).filter(is_new).cloned() {
+            let is_restart = std::mem::take(&mut self.is_restart);
+            if let Some(old) = self.known.replace(new.clone()) {
+                // The Drift tab reports a pattern that is at fault.
+                let ignore = ignored(&[], Some(&cx.target)).unwrap_or_default();
+                let snapshot = move |catalog: &Catalog| Snapshot::of(catalog, &Value::Null, &ignore);
+                self.comparing = cx.compute(async move || (is_restart, compare(&snapshot(&old), &snapshot(&new))));
+            }
         }
     }
 

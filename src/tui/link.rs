@@ -45,7 +45,15 @@ impl Link {
             post.send(News::Lost(match Session::connect(&endpoint, &options).await {
                 Ok(session) => {
                     post.send(News::Connected(Box::new(session.clone())));
-                    session.follow(|catalog, gap| post.send(News::Listed(Arc::new(catalog), gap))).await
+                    let mut last = None;
+                    let show = |catalog, gap| {
+                        let listed = (Arc::new(catalog), gap);
+                        if last.as_ref() != Some(&listed) {
+                            last = Some(listed.clone());
+                            post.send(News::Listed(listed.0, listed.1));
+                        }
+                    };
+                    session.follow(show).await
                 }
                 Err(failure) => failure,
             }));
@@ -59,14 +67,13 @@ impl Link {
             match news {
                 News::Connected(session) => (cx.session, self.state) = (Some(*session), State::Listing(Instant::now())),
                 News::Listed(catalog, gap) => {
-                    let is_first = !matches!(self.state, State::Ready);
-                    if is_first || gap != cx.catalog_gap || cx.catalog.as_ref() != Some(&catalog) {
-                        (cx.catalog, cx.catalog_gap) = (Some(catalog), gap);
-                    }
-                    self.state = State::Ready;
+                    (cx.catalog, cx.catalog_gap, self.state) = (Some(catalog), gap, State::Ready);
                 }
-                News::Lost(failure) => (cx.session, self.state) = (None, State::Down(failure)),
+                News::Lost(failure) => cx.loss = Some(failure),
             }
+        }
+        if let Some(failure) = cx.loss.take() {
+            (cx.session, self.running, self.state) = (None, None, State::Down(failure));
         }
     }
 }

@@ -13,6 +13,7 @@ use crate::{
     check::Grading,
     client::{Observer, Options, Session},
     config::Target,
+    wire::Failure,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +46,8 @@ pub struct Context {
     pub options: Options,
     /// None while there is no connection.
     pub session: Option<Session>,
+    /// Set by whoever finds the server gone. Over HTTP, only a request may tell.
+    pub loss: Option<Failure>,
     /// The latest listing, which outlives a crash. Each new one is a new `Arc`: compare with `Arc::ptr_eq`.
     pub catalog: Option<Arc<Catalog>>,
     /// Why `catalog` lacks some items, if it does. Such a catalog must not be compared or saved.
@@ -68,6 +71,7 @@ impl Context {
             target,
             options,
             session: None,
+            loss: None,
             catalog: None,
             catalog_gap: None,
             traffic: Traffic::default(),

@@ -15,6 +15,7 @@ use crate::{
         kit::{Context, Task, theme},
         view::Ending,
     },
+    wire::Failure,
 };
 
 const MOST_CALLS: usize = 1000;
@@ -171,6 +172,10 @@ impl Calls {
             *progress = latest.or(progress.take());
             let Some(ended) = task.take() else { continue };
             call.stage = ended;
+            if let Some(Exchange { reply: Err(failure @ Failure::Unreachable { .. }), .. }) = call.exchange() {
+                cx.loss = Some(failure.clone());
+                cx.wake.notify_one();
+            }
             if call.exchange().is_some_and(Exchange::is_turned_away) && auth::wants_login(&cx.options) {
                 cx.complain("The server wants a login. Press L, and then run the call again.");
             }

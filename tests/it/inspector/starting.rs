@@ -4,7 +4,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::terminal::Terminal;
-use crate::support::{mcproof, mock_path};
+use crate::support::{Mock, mcproof, mock_path};
 
 fn assert_restored(terminal: &Terminal) {
     let screen = terminal.screen();
@@ -80,6 +80,15 @@ fn a_crash_keeps_the_lists_and_a_restart_mends_it() {
     terminal.press("r").sees("not connected").press("R").sees("The catalog is the same").loses("The server is down");
 }
 
+#[test]
+fn a_call_that_cannot_reach_an_http_server_shows_it_as_down() {
+    let mock = Mock::new(&["--http", "world: {capabilities: {tools: {}}}"]);
+    let mut terminal = Terminal::start(&[&mock.target[0]]);
+    terminal.sees("get_tide");
+    drop(mock);
+    terminal.press("j enter enter").sees("✗ down").sees("cannot reach");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_restart_keeps_the_form_and_shows_what_changed() {
@@ -92,6 +101,18 @@ fn a_restart_keeps_the_form_and_shows_what_changed() {
     std::fs::write(&script, "world: {tools/0/inputSchema/properties/days/maximum: 3}").unwrap();
     terminal.press("ctrl+r").sees("What changed").sees("BREAKING").sees("get_tide");
     terminal.press("esc enter").sees("Success").sees(r#"{"harbour":"south"}"#);
+}
+
+#[test]
+fn a_restart_passes_over_what_the_settings_ignore() {
+    let steps = json!([
+        {"world": {"tools/0/description": "Changes by the hour."}},
+        {"announce": {"method": "notifications/tools/list_changed"}},
+    ]);
+    let script = json!({"bends": [{"when": {"name": "list_harbours"}, "set": {"after": steps}}]}).to_string();
+    let mut terminal = Terminal::on_configured_mock(&script, "ignore = ['tools/*/description']");
+    terminal.sees("get_tide").press("j enter enter").sees("Success").press("esc k").sees("by the hour");
+    terminal.press("R").sees("The catalog is the same");
 }
 
 #[cfg(unix)]
