@@ -1,14 +1,26 @@
 //! Foreign text for the screen: secrets masked, invisible characters spelled out, and cut to a width in cells.
 
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 
+use regex::Regex;
+use textwrap::WordSplitter;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::text::{clipped, visible};
+use crate::{
+    secrets,
+    text::{self, clipped},
+};
 
 /// How much of a huge text is searched for secrets before it is cut to one line.
 const LINE_BYTES: usize = 8 << 10;
+
+/// The selector that asks for an emoji's coloured form is left out, since terminals disagree about the width it gives.
+pub fn visible(words: &str) -> String {
+    static EMOJI: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\p{Extended_Pictographic})\x{fe0f}").expect("the pattern is valid"));
+    if words.is_ascii() { text::visible(words) } else { text::visible(&EMOJI.replace_all(&secrets::mask(words), "$1")) }
+}
 
 /// `text` on one line of at most `width` cells. The cost does not grow with the text.
 pub fn line(text: &str, width: usize) -> String {
@@ -37,9 +49,10 @@ fn cut(shown: String, width: usize) -> String {
 
 /// `text` wrapped to `width` cells, with its own line ends kept. It is cut after 20,000 characters.
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
+    let options = textwrap::Options::new(width.max(1)).word_splitter(WordSplitter::NoHyphenation);
     let wrapped = |line: &str| {
         let shown = visible(&line.replace('\t', "    "));
-        textwrap::wrap(&shown, width.max(1)).into_iter().map(String::from).collect::<Vec<_>>()
+        textwrap::wrap(&shown, &options).into_iter().map(String::from).collect::<Vec<_>>()
     };
     clipped(text, 20_000).lines().flat_map(wrapped).collect()
 }

@@ -5,7 +5,7 @@
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use super::picture::Picture;
-use crate::{secrets, text::visible};
+use crate::{secrets, tui::kit::safe::visible};
 
 /// A longer line is stored in pieces, so that wrapping one is always quick.
 const LONGEST_PIECE: usize = 4096;

@@ -72,3 +72,8 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_emoji_needs_no_escape_but_a_stray_selector_does() {
+    assert_eq!(safe::line("⚠\u{fe0f} a\u{fe0f} ⚠\u{fe0f}\u{fe0f}", 80), r"⚠ a\u{fe0f} ⚠\u{fe0f}");
+}

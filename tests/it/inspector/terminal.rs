@@ -237,8 +237,14 @@ impl Terminal {
     /// Compares the screen with its snapshots at both sizes. See the last thing to come first.
     #[track_caller]
     pub fn snapshot(&mut self, name: &str) -> &mut Self {
+        self.snapshot_of(name, |screen| screen)
+    }
+
+    /// `steady` takes out what differs from run to run.
+    #[track_caller]
+    pub fn snapshot_of(&mut self, name: &str, steady: impl Fn(String) -> String) -> &mut Self {
         for (size, next) in [(SIZES[0], SIZES[1]), (SIZES[1], SIZES[0])] {
-            assert_screen(name, size, &self.text());
+            assert_screen(name, size, &steady(self.text()));
             self.resize(next);
         }
         self
