@@ -2,16 +2,16 @@
 
 use std::{io, time::Duration};
 
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::{App, Screen, kit::Effect};
 use crate::{secrets, text::counted};
 
-/// News that comes faster than this shares a frame. A key never waits.
+/// News that comes faster than this shares a frame.
 const NEWS_INTERVAL: Duration = Duration::from_millis(33);
 const ANIMATION_INTERVAL: Duration = Duration::from_millis(100);
-/// Of inputs that are already waiting, this many share a frame.
-const INPUTS_AT_ONCE: usize = 256;
+/// Inputs that come this soon after a frame share the next, as those of a spinning wheel do.
+const BURST: Duration = Duration::from_millis(3);
 
 impl App {
     /// Starts the server, and runs until the user quits.
@@ -32,15 +32,14 @@ impl App {
                 () = news => None,
                 () = sleep_until(drawn + ANIMATION_INTERVAL), if is_animated => None,
             };
-            for left in (0..INPUTS_AT_ONCE).rev() {
-                let Some(input) = next.take() else { break };
+            while let Some(input) = next.take() {
                 self.handle(&input);
                 if self.has_quit {
                     return Ok(());
                 }
                 self.settle(screen).await?;
-                if left > 0 {
-                    next = screen.waiting().await?;
+                if drawn.elapsed() < BURST {
+                    next = timeout_at(drawn + BURST, screen.next()).await.unwrap_or(Ok(None))?;
                 }
             }
         }

@@ -8,7 +8,6 @@ use std::{
         Once,
         atomic::{AtomicBool, Ordering},
     },
-    task::Poll,
 };
 
 use crossterm::{
@@ -21,7 +20,7 @@ use crossterm::{
     execute, queue,
     terminal::{self, BeginSynchronizedUpdate, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen},
 };
-use futures_util::{StreamExt, poll};
+use futures_util::StreamExt;
 use ratatui::{Frame, Terminal, backend::CrosstermBackend, style::Color};
 use tokio::sync::Notify;
 
@@ -139,14 +138,6 @@ impl Screen {
                 Event::Resize(..) => return Ok(None),
                 _ => continue,
             }));
-        }
-    }
-
-    /// An input that has already arrived.
-    pub async fn waiting(&mut self) -> io::Result<Option<Input>> {
-        match poll!(std::pin::pin!(self.next())) {
-            Poll::Ready(input) => input,
-            Poll::Pending => Ok(None),
         }
     }
 

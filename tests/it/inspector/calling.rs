@@ -141,3 +141,9 @@ fn a_read_only_tool_needs_approval_if_its_namesake_is_not() {
     let mut terminal = Terminal::on_mock("world: {tools/3/name: list_harbours}");
     terminal.sees("get_tide").press("j enter enter").sees("Call list_harbours?");
 }
+
+#[test]
+fn a_long_burst_of_keys_arrives_whole() {
+    let mut terminal = Terminal::on_mock("{}");
+    terminal.sees("get_tide").press("enter").write(&format!("{}south", "\x1b[D".repeat(700))).sees(r#":"south"}"#);
+}

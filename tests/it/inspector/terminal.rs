@@ -5,7 +5,7 @@ use std::{
     io::{Read, Write},
     path::Path,
     sync::mpsc::{self, Receiver},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -21,9 +21,6 @@ use crate::support::{mcproof, mock_path};
 
 const FRAME_START: &[u8] = b"\x1b[?2026h";
 const FRAME_END: &[u8] = b"\x1b[?2026l";
-/// An input that the program ignores.
-const FOCUS_GAINED: &[u8] = b"\x1b[I";
-const QUIET: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 struct Clipboard(Option<String>);
@@ -40,7 +37,6 @@ pub struct Terminal {
     pub output: Vec<u8>,
     /// How much of that is on the screen. Half a frame never is.
     shown: usize,
-    was_resized: bool,
     parser: vt100::Parser<Clipboard>,
     chunks: Receiver<Vec<u8>>,
     keyboard: Box<dyn Write + Send>,
@@ -130,17 +126,7 @@ impl Terminal {
         let (columns, rows) = (SIZES[0].0.try_into().unwrap(), SIZES[0].1.try_into().unwrap());
         let parser = vt100::Parser::new_with_callbacks(rows, columns, 0, Clipboard::default());
         let keyboard = pty.master.take_writer().unwrap();
-        Self {
-            folder,
-            output: Vec::new(),
-            shown: 0,
-            was_resized: false,
-            parser,
-            chunks,
-            keyboard,
-            master: pty.master,
-            child,
-        }
+        Self { folder, output: Vec::new(), shown: 0, parser, chunks, keyboard, master: pty.master, child }
     }
 
     fn send(&mut self, bytes: &str) -> &mut Self {
@@ -181,11 +167,9 @@ impl Terminal {
     /// Reads once more. False means that the program has closed the terminal.
     #[track_caller]
     fn read(&mut self, deadline: Instant, awaited: &str) -> bool {
-        match self.chunks.recv_timeout(QUIET) {
+        match self.chunks.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok(chunk) => self.output.extend(chunk),
             Err(mpsc::RecvTimeoutError::Disconnected) => return false,
-            // crossterm leaves a key that comes together with a resize unread until there is more input.
-            Err(mpsc::RecvTimeoutError::Timeout) if self.was_resized => drop(self.keyboard.write_all(FOCUS_GAINED)),
             Err(mpsc::RecvTimeoutError::Timeout) => {}
         }
         assert!(Instant::now() < deadline, "waited in vain for {awaited} on:\n{}", self.text());
@@ -228,7 +212,6 @@ impl Terminal {
     pub fn resize(&mut self, (columns, rows): (u16, u16)) -> &mut Self {
         self.parser.screen_mut().set_size(rows.try_into().unwrap(), columns.try_into().unwrap());
         self.master.resize(pty_size((columns, rows))).unwrap();
-        self.was_resized = true;
         let start = self.shown;
         let is_redrawn = |terminal: &Self| terminal.output[start..terminal.shown].windows(4).any(|it| it == b"\x1b[2J");
         self.until("a frame at the new size", is_redrawn)
