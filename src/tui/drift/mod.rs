@@ -36,7 +36,7 @@ const KEYS: Keymap<Action> = Keymap::new(
 pub struct Drift {
     /// A file in place of the target's own snapshot.
     chosen: Option<PathBuf>,
-    choosing: Task<String>,
+    choosing: Task<PathBuf>,
     /// The inspector's listing when the comparison began. A newer one calls for another.
     compared: Option<Option<Arc<Catalog>>>,
     comparing: Task<Result<(Review, Document), String>>,
@@ -100,7 +100,7 @@ impl Pane for Drift {
             Some(Action::Compare) => self.compare(cx),
             Some(Action::Choose) => {
                 let suggestion = self.path(cx).unwrap_or("snapshot.json".into());
-                self.choosing = cx.ask("Snapshot file", review::shown(&suggestion));
+                self.choosing = cx.ask_path("Snapshot file", review::shown(&suggestion));
             }
             None => return false,
         }
@@ -108,18 +108,14 @@ impl Pane for Drift {
     }
 
     fn update(&mut self, cx: &mut Context) {
-        if let Some(name) = self.choosing.take().filter(|name| !name.is_empty()) {
-            (self.chosen, self.compared) = (Some(name.into()), None);
+        if let Some(path) = self.choosing.take() {
+            (self.chosen, self.compared) = (Some(path), None);
         }
         if let Some(review) = self.confirming.take() {
             self.write(review, cx);
         }
-        if let Some(outcome) = self.accepting.take() {
+        if cx.report(&mut self.accepting) {
             self.compared = None;
-            match outcome {
-                Ok(done) => cx.say(done),
-                Err(why) => cx.complain(why),
-            }
         }
         if self.is_outdated(cx) {
             (self.review, self.comparing) = Default::default();

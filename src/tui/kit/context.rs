@@ -1,6 +1,6 @@
 //! What all panes share, and what they can ask of the app.
 
-use std::{cell::Cell, sync::Arc};
+use std::{cell::Cell, path::PathBuf, sync::Arc};
 
 use tokio::{runtime::Handle, sync::Notify};
 
@@ -129,6 +129,16 @@ impl Context {
         self.effects.push(Effect::Status(Tone::Failed, message.into()));
     }
 
+    /// Says how `task` has ended, once, and tells whether it just has.
+    pub fn report(&mut self, task: &mut Task<Result<String, String>>) -> bool {
+        match task.take() {
+            Some(Ok(done)) => self.say(done),
+            Some(Err(why)) => self.complain(why),
+            None => return false,
+        }
+        true
+    }
+
     /// Puts `text` on the clipboard with secrets masked, and says so.
     pub fn copy(&mut self, text: impl Into<String>) {
         self.effects.push(Effect::Copy(text.into()));
@@ -153,8 +163,8 @@ impl Context {
         task
     }
 
-    /// Asks for one line. The task gives nothing if the user cancels.
-    pub fn ask(&mut self, title: impl Into<String>, suggestion: impl Into<String>) -> Task<String> {
+    /// Asks for a file's path. The task gives nothing if the user cancels.
+    pub fn ask_path(&mut self, title: impl Into<String>, suggestion: impl Into<String>) -> Task<PathBuf> {
         let (answer, task) = self.promise();
         self.open(Prompt { title: title.into(), field: LineInput::new(suggestion), answer: Some(answer) });
         task

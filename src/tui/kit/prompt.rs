@@ -1,4 +1,6 @@
-//! Dialogs that ask for one line, such as a file's name, or for a yes.
+//! Dialogs that ask for a file's path, or for a yes.
+
+use std::path::{Path, PathBuf};
 
 use ratatui::{Frame, layout::Rect, text::Text};
 
@@ -12,14 +14,17 @@ const WIDTH: u16 = 64;
 pub struct Prompt {
     pub title: String,
     pub field: LineInput,
-    pub answer: Option<Post<String>>,
+    pub answer: Option<Post<PathBuf>>,
 }
 
 impl Pane for Prompt {
     fn handle(&mut self, input: &Input, _: &mut Context) -> bool {
         let Some(is_accepted) = KEYS.action(input) else { return self.field.handle(input) };
-        if let Some(answer) = self.answer.take().filter(|_| is_accepted) {
-            answer.send(self.field.text().into());
+        let typed = Path::new(self.field.text().trim());
+        if let Some(answer) = self.answer.take().filter(|_| is_accepted && typed != "") {
+            // No shell has been there to expand it.
+            let in_home = typed.strip_prefix("~").ok().and_then(|rest| Some(etcetera::home_dir().ok()?.join(rest)));
+            answer.send(in_home.unwrap_or(typed.into()));
         }
         true
     }

@@ -110,12 +110,6 @@ impl Viewer {
         Self::preparing(cx, move || answer(&shown, &definition)).copying(move || copied(&kept))
     }
 
-    pub fn of_json(cx: &Context, value: Value) -> Self {
-        let kept = Arc::new(value);
-        let shown = kept.clone();
-        Self::preparing(cx, move || Document::of_json(&shown)).copying(move || format!("{kept:#}"))
-    }
-
     /// Lets the user copy the text that `source` gives.
     pub fn copying(self, source: impl Fn() -> String + Send + Sync + 'static) -> Self {
         Self { source: Some(Arc::new(source)), ..self }
@@ -124,10 +118,6 @@ impl Viewer {
     /// The URI of the resource link that the user has asked to follow, once.
     pub fn take_link(&mut self) -> Option<String> {
         self.link.take()
-    }
-
-    pub fn is_ready(&self) -> bool {
-        self.preparing.is_none()
     }
 
     /// How far down the view is, for `layout::footnote`. Empty if everything is in view.
@@ -288,11 +278,7 @@ impl Pane for Viewer {
         if let Some(text) = self.copying.take() {
             cx.copy(text);
         }
-        match self.saving.take() {
-            Some(Ok(done)) => cx.say(done),
-            Some(Err(why)) => cx.complain(why),
-            None => {}
-        }
+        cx.report(&mut self.saving);
     }
 
     fn draw(&mut self, frame: &mut Frame, area: Rect, cx: &Context) {

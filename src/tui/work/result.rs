@@ -61,7 +61,7 @@ pub struct ResultPane {
     viewed: Option<usize>,
     viewer: Viewer,
     copying: Task<String>,
-    naming: Option<(Task<String>, Exchange)>,
+    naming: Option<(Task<PathBuf>, Exchange)>,
     saving: Task<Result<String, String>>,
 }
 
@@ -118,7 +118,7 @@ impl ResultPane {
             (Action::SaveStep, Stage::Answered { exchange, .. }) => {
                 let known = cx.target.settings.suites.first().map(|path| cx.target.path_of(path));
                 let path = known.unwrap_or(DEFAULT_SUITE.into()).display().to_string();
-                self.naming = Some((cx.ask("Add this call to the suite", path), exchange.clone()));
+                self.naming = Some((cx.ask_path("Add this call to the suite", path), exchange.clone()));
             }
             _ => return false,
         }
@@ -142,13 +142,9 @@ impl ResultPane {
             cx.copy(text);
         }
         if let Some((path, exchange)) = self.naming.as_mut().and_then(|(task, it)| Some((task.take()?, it.clone()))) {
-            (self.saving, self.naming) = (save_step(path.trim().into(), exchange, cx), None);
+            (self.saving, self.naming) = (save_step(path, exchange, cx), None);
         }
-        match self.saving.take() {
-            Some(Ok(done)) => cx.say(done),
-            Some(Err(why)) => cx.complain(why),
-            None => {}
-        }
+        cx.report(&mut self.saving);
     }
 
     pub fn draw(&mut self, frame: &mut Frame, area: Rect, is_focused: bool, calls: &Calls, cx: &Context) {

@@ -37,3 +37,12 @@ fn a_snapshot_is_accepted_and_the_checks_then_hold_the_server_to_it() {
     terminal.press("7 enter").sees("FAILED").sees("drift/").press("8 a y").sees("matches its snapshot");
     assert!(terminal.file("snapshots/harbour.json").contains("next high water"));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_typed_path_may_begin_at_home() {
+    let mut terminal = Terminal::on_mock("{}");
+    terminal.sees("get_tide").press("8 o ctrl+u").write("~/seen.json").press("enter").sees("no snapshot yet");
+    terminal.press("a").sees("matches its snapshot");
+    assert!(terminal.file("seen.json").contains("get_tide"));
+}
