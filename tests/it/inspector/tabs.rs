@@ -42,7 +42,7 @@ fn a_snapshot_is_accepted_and_the_checks_then_hold_the_server_to_it() {
 #[test]
 fn a_typed_path_may_begin_at_home() {
     let mut terminal = Terminal::on_mock("{}");
-    terminal.sees("get_tide").press("8 o ctrl+u").write("~/seen.json").press("enter").sees("no snapshot yet");
-    terminal.press("a").sees("matches its snapshot");
+    terminal.sees("get_tide").press("8 o ctrl+u").write("~/seen.json").press("enter").sees("from seen.json");
+    terminal.sees("no snapshot yet").press("a").sees("matches its snapshot");
     assert!(terminal.file("seen.json").contains("get_tide"));
 }
