@@ -44,6 +44,11 @@ pub struct StdioLink {
 
 impl StdioLink {
     pub fn launch(launch: &Launch, receiver: Arc<dyn Receiver>) -> Result<Self, Failure> {
+        // A shutdown has to wait for this process from before it exists, or else come in time to prevent it.
+        let _launching = JANITORS.token();
+        if SHUTDOWN.is_cancelled() {
+            return Err(Failure::NotSent("mcproof is ending".into()));
+        }
         let mut child = spawn(launch).map_err(|error| Failure::CannotLaunch {
             program: launch.program.to_string_lossy().into_owned(),
             cause: if error.kind() == ErrorKind::NotFound { "command not found".into() } else { error.to_string() },
