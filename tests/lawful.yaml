@@ -174,6 +174,15 @@
       set: { before/-: { announce: { method: notifications/tools/list_changed } } }
   also: [catalog/unchanged-by-calls]
 - { about: a list of tools that changes for everyone, http: true, bends: *changing, also: [catalog/unchanged-by-calls] }
+- about: a list of tools that changes once for everyone, and promises no notice
+  http: true
+  world: &unannounced { capabilities/tools: {} }
+  bends: [{ when: { name: get_tide }, nth: 1, world: { tools/3/description: Gives up a berth for the season. } }]
+  also: [catalog/unchanged-by-calls]
+- about: a resource whose size follows the calls, and an enum in no fixed order
+  bends:
+    - when: { name: get_tide }
+      world: { resources/1/size: 7, tools/0/inputSchema/properties/harbour/enum: [south, north] }
 - about: resources that change, and say so
   in: *both
   http: true
@@ -208,18 +217,22 @@
         inputSchema: &closed { type: object, properties: {}, additionalProperties: false }
 - about: adds a tool soon after it starts, and says so
   bends:
-    - { when: *harbours, nth: 1, set: { before/-: { pause: 1500 } } }
+    - &slow_call { when: *harbours, nth: 1, set: { before/-: { pause: 1500 } } }
     - nth: 1
       set:
         after:
           - pause: 1000
-          - world:
+          - world: &wind
               tools/-:
                 name: get_wind
                 description: Gives the force of the wind.
                 annotations: *reads
                 inputSchema: *closed
           - announce: { method: notifications/tools/list_changed }
+  also: [catalog/unchanged-by-calls]
+- about: adds a tool soon after it starts, and promises no notice
+  world: *unannounced
+  bends: [*slow_call, { nth: 1, set: { after: [{ pause: 1000 }, { world: *wind }] } }]
   also: [catalog/unchanged-by-calls]
 
 # Tools

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::verdict::{Direction, Evidence, Finding, Rerun, Verdicts};
 use crate::{
     client::{Exchange, describe_error, meta},
+    revision::Revision,
     text::excerpt,
     wire::{Failure, Frame, Intent, SESSION_HEADER},
 };
@@ -31,11 +32,17 @@ pub fn describe(exchange: &Exchange) -> String {
     exchange.status().filter(|_| !is_on_stream).map_or(answer.clone(), |status| format!("HTTP {status} with {answer}"))
 }
 
+/// The words of an error or a result, as a model would read them.
+pub fn words_of(response: &Value) -> String {
+    let blocks = response["result"]["content"].as_array().into_iter().flatten().map(|block| &block["text"]);
+    [&response["error"]["message"]].into_iter().chain(blocks).filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
+}
+
 /// The params of a sent request, less what the client adds to every one.
 fn own_params(sent: &Frame) -> Value {
     let mut params = sent.params().clone();
     if let Some(Value::Object(fields)) = params.get_mut("_meta") {
-        let usual_version = crate::revision::Revision::NEWEST.name();
+        let usual_version = Revision::NEWEST.name();
         fields.retain(|key, value| match key.as_str() {
             meta::VERSION => value != usual_version,
             meta::CAPABILITIES => *value != json!({}),
@@ -190,6 +197,11 @@ impl Verdicts {
 
     pub fn expect(&mut self, check: &str, exchange: &Exchange, is_right: bool, about: &str, wanted: &str) {
         self.expect_or(check, exchange, is_right, || Finding::unexpected(about, exchange, wanted));
+    }
+
+    /// Like `expect`, for an exchange that one request by itself would not show again.
+    pub fn expect_in_context(&mut self, check: &str, exchange: &Exchange, is_right: bool, about: &str, wanted: &str) {
+        self.expect_or(check, exchange, is_right, || Finding::unexpected(about, exchange, wanted).rerun_by_check());
     }
 
     pub fn expect_error(&mut self, check: &str, exchange: &Exchange, code: i64, about: &str) {

@@ -56,7 +56,7 @@ macro_rules! judges {
 pub static JUDGES: &[Judge] = judges! {
     Opening "framing" => framing::judge,
     Opening "sse" for ["handshake", "params"] => sse::judge,
-    Listening "listening" for ["relisting", "params"] => watching::listen,
+    Listening "listening" for ["relisting", "params"] => listening::judge,
     Listening "drift" => drift::judge,
     Listening "lists" for ["relisting"] => lists::judge,
     Requests "definitions" => judge_definitions,
@@ -71,7 +71,7 @@ pub static JUDGES: &[Judge] = judges! {
     BadCalls "argument-headers" => headers::judge_arguments,
     BadCalls "resumption" => resumption::judge,
     Logs "logging" => logging::judge,
-    Relisting "relisting" => watching::relist,
+    Relisting "relisting" => relisting::judge,
     Relisting "cancelled" for ["traffic"] => traffic::watch_cancelled,
     Extremes "batches" => batches::judge,
     Extremes "extremes" => framing::judge_extremes,

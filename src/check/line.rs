@@ -3,6 +3,7 @@
 use std::{
     cell::{Cell, RefCell},
     collections::BTreeMap,
+    rc::Rc,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -29,7 +30,7 @@ const MOST_SILENCES: usize = 2 * WIDTH as usize;
 pub struct Line<'a> {
     server: &'a Server<'a>,
     /// Every session so far. The last is the current one.
-    sessions: RefCell<Vec<Session>>,
+    sessions: RefCell<Vec<Rc<Session>>>,
     gate: Semaphore,
     pub takes_turns: Cell<bool>,
     silences: Cell<usize>,
@@ -50,7 +51,7 @@ fn about_subject(finding: Finding, sent: &Frame) -> Finding {
 impl<'a> Line<'a> {
     pub fn new(server: &'a Server<'a>, session: Session) -> Self {
         let (takes_turns, silences, slowest_refusal, given_up, past_limit, unexplained, verdicts) = Default::default();
-        let (sessions, gate) = (RefCell::new(vec![session]), Semaphore::new(WIDTH as usize));
+        let (sessions, gate) = (RefCell::new(vec![Rc::new(session)]), Semaphore::new(WIDTH as usize));
         Self {
             server,
             sessions,
@@ -65,11 +66,11 @@ impl<'a> Line<'a> {
         }
     }
 
-    pub fn session(&self) -> Session {
+    pub fn session(&self) -> Rc<Session> {
         self.sessions.borrow().last().expect("a line starts with one").clone()
     }
 
-    pub fn sessions(&self) -> Vec<Session> {
+    pub fn sessions(&self) -> Vec<Rc<Session>> {
         self.sessions.borrow().clone()
     }
 
@@ -121,7 +122,7 @@ impl<'a> Line<'a> {
             return self.give_up("the server keeps crashing".into());
         }
         match self.server.start(self.session().revision).await {
-            Ok(session) => self.sessions.borrow_mut().push(session),
+            Ok(session) => self.sessions.borrow_mut().push(Rc::new(session)),
             Err(failure) => self.give_up(format!("the server did not start again: {}", failure.cause())),
         }
     }

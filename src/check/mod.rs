@@ -14,6 +14,8 @@ mod plan;
 mod policy;
 mod probes;
 pub mod prose;
+mod published;
+mod reproduce;
 mod run;
 pub mod selection;
 pub mod shape;

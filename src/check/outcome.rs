@@ -3,24 +3,17 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde_json::Value;
-use wildmatch::WildMatch;
 
 use super::{
     baseline::{Listed, Reach},
-    own,
     plan::Server,
-    prose::{credential, redacted},
+    prose::redacted,
+    published::{cut_down, subject_shown},
+    reproduce,
     suite::{Level, Record},
-    verdict::{Evidence, Finding, Rerun, Verdicts},
+    verdict::{Evidence, Finding, Verdicts},
 };
-use crate::{located::Line, revision::Revision, secrets, text::clipped, wire::Transport};
-
-const EVIDENCE_CHARACTERS: usize = 300;
-const EVIDENCE_ITEMS: usize = 8;
-const EVIDENCE_DEPTH: usize = 7;
-/// A longer command is of no use to a reader, and `check --only` stands in for it.
-const LONGEST_COMMAND: usize = 1500;
+use crate::{located::Line, revision::Revision, wire::Transport};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -161,7 +154,7 @@ impl Results<'_> {
                     requirement: &record.summary,
                     fix: &record.fix,
                     evidence,
-                    reproduce: self.command(record, &finding.rerun),
+                    reproduce: reproduce::command(self.server, self.revision, record, &finding.rerun),
                     location: finding.location.clone(),
                 }),
                 ..result(
@@ -190,94 +183,5 @@ impl Results<'_> {
         };
         let earlier = record.after.iter().map(String::as_str).filter(shares_subject);
         finding.yields_to.filter(|id| self.verdicts.failed(id)).into_iter().chain(earlier).find(is_reported)
-    }
-
-    fn command(&self, record: &Record, rerun: &Rerun) -> String {
-        let line = |verb, mut words: Vec<String>| {
-            words.extend(["--protocol".into(), self.revision.to_string()]);
-            self.server.target.command_line(verb, &words)
-        };
-        let own = match rerun {
-            Rerun::Check => None,
-            Rerun::Diff(snapshot) => {
-                Some(self.server.target.command_line_after(&["diff", &snapshot.to_string_lossy()], &[]))
-            }
-            Rerun::Raw(text) => Some(line("send", vec!["--raw".into(), text.clone()])),
-            Rerun::Request { method, params } => Some(match call_words(method, params) {
-                Some(words) => line("call", words),
-                None if params.as_object().is_none_or(|members| members.is_empty()) => {
-                    line("send", vec![method.clone()])
-                }
-                None => line("send", vec![method.clone(), params.to_string()]),
-            }),
-        };
-        own.filter(|command| command.len() <= LONGEST_COMMAND && credential(command).is_none()).unwrap_or_else(|| {
-            let policy = self.server.policy;
-            let repeated = |option: &'static str| move |glob: &WildMatch| [option.into(), glob.to_string()];
-            let calls = policy.allow_call.iter().flat_map(repeated("--allow-call"));
-            let allowed = calls.chain(policy.allow_tools.iter().flatten().flat_map(repeated("--allow-tool")));
-            let suite =
-                record.origin.iter().flat_map(|origin| ["--suite".into(), origin.file.to_string_lossy().into()]);
-            let only = ["--only".into(), own::with_prerequisites(&record.id, &policy.own), "--verbose".into()];
-            line("check", suite.chain(only).chain(allowed).collect())
-        })
-    }
-}
-
-/// The words for `mcproof call`, if it would send exactly these params.
-fn call_words(method: &str, params: &Value) -> Option<Vec<String>> {
-    let (name, arguments) = (params["name"].as_str()?, params.get("arguments")?);
-    if method != "tools/call" || params.as_object()?.len() != 2 || name.starts_with('-') {
-        return None;
-    }
-    let is_word = |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let words = match arguments.as_object().filter(|members| members.keys().all(is_word)) {
-        Some(members) => members.iter().map(|(name, value)| format!("{name}:={value}")).collect(),
-        None => vec!["--args".into(), arguments.to_string()],
-    };
-    Some([vec![name.into()], words].concat())
-}
-
-/// Reports get published, and any finding may quote a credential that the server let slip.
-fn shown(text: &str, most: usize) -> String {
-    clipped(&redacted(text), most)
-}
-
-pub(super) fn subject_shown(subject: &str) -> String {
-    shown(subject, 2000)
-}
-
-fn cut_down(evidence: &Evidence) -> Evidence {
-    let short = |text: &String| shown(text, EVIDENCE_CHARACTERS);
-    let (http, pointer) = (evidence.http.as_ref().map(short), evidence.pointer.as_ref().map(short));
-    Evidence { direction: evidence.direction, http, pointer, value: pruned(&evidence.value, EVIDENCE_DEPTH) }
-}
-
-/// Whether only its name gives `member` away, as in `{"password": "…"}`.
-fn is_named_credential(name: &str, member: &Value) -> bool {
-    member.as_str().is_some_and(|text| credential(text).is_none() && credential(&format!("{name}={text}")).is_some())
-}
-
-/// `value` with secrets masked, and with "…" for whatever is too long or too deep.
-fn pruned(value: &Value, depth: usize) -> Value {
-    let more = |count: usize| (count > EVIDENCE_ITEMS).then(|| format!("… {} more", count - EVIDENCE_ITEMS));
-    match value {
-        Value::String(text) => shown(text, EVIDENCE_CHARACTERS).into(),
-        Value::Array(_) | Value::Object(_) if depth == 0 => "…".into(),
-        Value::Array(items) => items
-            .iter()
-            .take(EVIDENCE_ITEMS)
-            .map(|item| pruned(item, depth - 1))
-            .chain(more(items.len()).map(Value::from))
-            .collect(),
-        Value::Object(members) => {
-            let kept = members.iter().take(EVIDENCE_ITEMS).map(|(name, member)| {
-                let value =
-                    if is_named_credential(name, member) { secrets::MASK.into() } else { pruned(member, depth - 1) };
-                (shown(name, 80), value)
-            });
-            kept.chain(more(members.len()).map(|name| (name, "…".into()))).collect()
-        }
-        scalar => scalar.clone(),
     }
 }

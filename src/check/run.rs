@@ -2,7 +2,9 @@
 
 use std::{
     cell::{OnceCell, RefCell},
+    rc::Rc,
     sync::Arc,
+    time::Duration,
 };
 
 use futures_util::future::join_all;
@@ -15,7 +17,7 @@ use super::{
     line::Line,
     outcome::{self, Coverage, RunReport},
     plan::{Event, LegacySide, Server},
-    probes::{calls::Exercise, watching::Watching},
+    probes::{calls::Exercise, listening::Watching},
     suite::Record,
     verdict::Verdicts,
 };
@@ -46,7 +48,7 @@ pub struct Run<'a> {
 }
 
 impl Run<'_> {
-    pub fn session(&self) -> Session {
+    pub fn session(&self) -> Rc<Session> {
         self.line.session()
     }
 
@@ -85,7 +87,7 @@ impl Run<'_> {
     }
 
     /// How long the quickest of the first listings took.
-    pub fn latency(&self) -> std::time::Duration {
+    pub fn latency(&self) -> Duration {
         self.listings().iter().filter_map(|listing| listing.pages[0].duration()).min().unwrap_or_default()
     }
 

@@ -42,6 +42,8 @@ pub enum Rerun {
     /// `check --only ID`.
     #[default]
     Check,
+    /// The same without `--protocol`, which would leave out the era probe.
+    Unpinned,
     /// `call` or `send`, whichever suits the request.
     Request { method: String, params: Value },
     /// `send --raw`.
@@ -111,6 +113,10 @@ impl Verdicts {
 
     pub fn skip(&mut self, check: &str, reason: impl Into<String>) {
         self.tally(check).skipped.get_or_insert_with(|| reason.into());
+    }
+
+    pub fn skip_all<'a>(&mut self, checks: impl IntoIterator<Item = &'a str>, reason: &str) {
+        checks.into_iter().for_each(|check| self.skip(check, reason));
     }
 
     /// A failure if there is a finding, and a pass otherwise.

@@ -194,8 +194,9 @@ impl Connection {
         if let Some(link) = self.stdio() {
             let mut lines =
                 Bytes::from(pending.iter().flat_map(|one| [&one.sent.bytes[..], b"\n"]).collect::<Vec<_>>().concat());
-            let head = outgoing.first().and_then(|first| first.split_at).map(|offset| lines.split_to(offset));
-            link.write(head.into_iter().chain([lines]).collect());
+            let held_back = outgoing.last().and_then(|last| last.held_back.clone());
+            let rest = held_back.map(|(count, release)| (lines.split_off(lines.len() - count - 1), release));
+            link.write(lines, rest);
         }
         pending
     }

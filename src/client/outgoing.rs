@@ -11,6 +11,7 @@ use reqwest::{
     header::{HeaderMap, HeaderName, HeaderValue},
 };
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
 use super::mirror;
 use crate::{
@@ -49,8 +50,8 @@ pub struct Outgoing {
     /// Changes to the session's headers. None removes one.
     pub headers: Vec<(HeaderName, Option<HeaderValue>)>,
     pub lower_case_headers: bool,
-    /// Over stdio, the offset at which to split the line into two writes.
-    pub split_at: Option<usize>,
+    /// Over stdio, this many bytes at the message's end stay back until the token is cancelled.
+    pub held_back: Option<(usize, CancellationToken)>,
     pub intent: Intent,
     /// A fixed deadline, in place of the usual one that progress extends.
     pub patience: Option<Duration>,

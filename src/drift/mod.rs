@@ -21,4 +21,5 @@ pub use compare::compare;
 pub use ignore::check_pattern;
 pub use live::compare_aside;
 pub use snapshot::{FORMAT, Recorded, Snapshot, Unreadable};
+pub use tidy::is_same_item;
 pub use wording::{Run, Wording};

@@ -32,6 +32,16 @@ pub fn item(section: Section, item: &mut Value) {
     }
 }
 
+/// Whether two items are the same once they are tidied.
+pub fn is_same_item(section: Section, one: &Value, other: &Value) -> bool {
+    let tidied = |original: &Value| {
+        let mut copy = original.clone();
+        item(section, &mut copy);
+        copy
+    };
+    one == other || tidied(one) == tidied(other)
+}
+
 fn whole_numbers(value: &mut Value) {
     /// Above 2^53 a float no longer names one integer.
     const EXACT: f64 = (1u64 << 53) as f64;

@@ -130,3 +130,26 @@ fn listed(mut names: Vec<String>) -> String {
     }
     names.join(", ")
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::human;
+    use crate::drift::{Snapshot, compare};
+
+    #[test]
+    fn the_same_change_on_many_tools_is_one_entry_and_server_text_stays_text() {
+        let catalog = |words: &str| json!({"tools": (["a", "b\u{1b}[2J"].map(|name| json!({"name": name, "description": words})))});
+        let [old, new] = ["::error::Find it", "::error::Find them"]
+            .map(|words| Snapshot::parse(catalog(words).to_string()).unwrap());
+        let text = human(&compare(&old, &new));
+        let expected = r"REVIEW      description changed
+            2 tools: a, b\u{1b}[2J
+              \::error::Find [-it-]{+them+}
+
+2 changes: 2 to review.
+";
+        assert_eq!(anstream::adapter::strip_str(&text).to_string(), expected);
+    }
+}

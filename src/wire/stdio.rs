@@ -14,7 +14,7 @@ use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
     process::{ChildStderr, ChildStdin, ChildStdout},
     sync::mpsc,
-    time::{sleep, timeout},
+    time::timeout,
 };
 use tokio_util::{
     sync::{CancellationToken, DropGuard},
@@ -26,17 +26,17 @@ use crate::{platform, text::clipped};
 
 /// How long a server gets to exit after its input closes, and again after SIGTERM.
 const EXIT_GRACE: Duration = Duration::from_millis(500);
-/// Long enough for a waiting server to read the first part of a split message by itself.
-const SPLIT_PAUSE: Duration = Duration::from_millis(15);
 const STDERR_LINES_KEPT: usize = 12;
 /// A longer line of stderr is cut into several.
 const PIECE: usize = 64 << 10;
 
+/// The end of a write, which stays back until the token is cancelled.
+type Rest = Option<(Bytes, CancellationToken)>;
 type Tail = Arc<Mutex<VecDeque<String>>>;
 
 /// Dropping the link ends the process group.
 pub struct StdioLink {
-    writes: mpsc::UnboundedSender<Vec<Bytes>>,
+    writes: mpsc::UnboundedSender<(Bytes, Rest)>,
     input_closed: CancellationToken,
     exited: CancellationToken,
     stop: DropGuard,
@@ -63,9 +63,9 @@ impl StdioLink {
         Ok(Self { writes, input_closed, exited, stop: stop.drop_guard() })
     }
 
-    /// Writes the parts with a pause between them. If the process is gone, the receiver hears of that.
-    pub fn write(&self, parts: Vec<Bytes>) {
-        let _ = self.writes.send(parts);
+    /// Nothing comes between `lines` and their `rest`. If the process is gone, the receiver hears of that.
+    pub fn write(&self, lines: Bytes, rest: Rest) {
+        let _ = self.writes.send((lines, rest));
     }
 
     /// Closes the server's input, and tells whether it then exits by itself.
@@ -86,14 +86,13 @@ fn spawn(launch: &Launch) -> std::io::Result<Box<dyn ChildWrapper>> {
     platform::spawn_in_group(command)
 }
 
-async fn write(mut stdin: ChildStdin, mut queue: mpsc::UnboundedReceiver<Vec<Bytes>>, closed: CancellationToken) {
+async fn write(mut stdin: ChildStdin, mut queue: mpsc::UnboundedReceiver<(Bytes, Rest)>, closed: CancellationToken) {
     let drain = async {
-        while let Some(parts) = queue.recv().await {
-            for (index, part) in parts.iter().enumerate() {
-                if index > 0 {
-                    sleep(SPLIT_PAUSE).await;
-                }
-                stdin.write_all(part).await.ok()?;
+        while let Some((lines, rest)) = queue.recv().await {
+            stdin.write_all(&lines).await.ok()?;
+            if let Some((rest, release)) = rest {
+                release.cancelled().await;
+                stdin.write_all(&rest).await.ok()?;
             }
         }
         Some(())

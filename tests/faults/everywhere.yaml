@@ -22,6 +22,11 @@
 - { fires: robustness/no-crash, http: true, when: { refusal: parse }, set: { crash: true } }
 - { fires: robustness/no-crash, http: true, in: 2025-11-25, when: { refusal: arguments }, set: { crash: true } }
 - fires: robustness/no-crash
+  in: 2025-11-25
+  bends:
+    - { when: { method: initialize }, world: { notes/opened: true } }
+    - { when: { method: tools/list, notes/opened: null }, set: { crash: true } }
+- fires: robustness/no-crash
   args: [--timeout, 3s]
   world: { serial: true }
   when: { refusal: parse }

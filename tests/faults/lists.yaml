@@ -17,11 +17,15 @@
   set: { reply/result/capabilities/prompts: {} }
 - fires: tools/list-connection-independent
   bends: &tools [{ when: { name: get_tide }, world: { tools/3/description: Gives up a berth for the season. } }]
+- fires: tools/list-connection-independent
+  http: true
+  bends: [{ when: { name: get_tide }, world: { tools/3/_meta/lastCall: $/message/id } }]
 - fires: resources/list-connection-independent
   bends: &resources [{ when: { name: get_tide }, world: { resources/1/description: What a week at a berth costs. } }]
 - fires: prompts/list-connection-independent
   bends: &prompts [{ when: { name: get_tide }, world: { prompts/1/description: Drafts the entry for yesterday. } }]
 - { fires: tools/list-changed-sent, in: 2025-11-25, bends: *tools }
+- { fires: tools/list-changed-sent, http: true, bends: *tools }
 - { fires: resources/list-changed-sent, in: 2025-11-25, bends: *resources }
 - { fires: prompts/list-changed-sent, in: 2025-11-25, http: true, bends: *prompts }
 - { fires: catalog/unchanged-by-calls, in: 2025-11-25, world: { capabilities/tools: {} }, bends: *tools }

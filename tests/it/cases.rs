@@ -50,8 +50,6 @@ pub struct Case {
     host: Option<String>,
     /// For `mcproof check`.
     args: Vec<String>,
-    /// For a fault that shows only if the timing is right.
-    tries: Option<usize>,
     world: Map<String, Value>,
     skip: Vec<String>,
     bends: Vec<Value>,
@@ -139,9 +137,7 @@ pub fn verify_all(cases: &[Case]) {
     let (next, failures) = (|| queue.lock().unwrap().next(), Mutex::new(Vec::new()));
     let work = || {
         while let Some(case) = next() {
-            if let Err(problem) =
-                (1..case.tries.unwrap_or(1)).fold(case.verify(), |sum, _| sum.or_else(|_| case.verify()))
-            {
+            if let Err(problem) = case.verify() {
                 failures.lock().unwrap().push(format!("{}\n    {problem}", case.title()));
             }
         }

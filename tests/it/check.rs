@@ -23,6 +23,12 @@ fn failures(report: &Value) -> Vec<(&str, &str)> {
     failed.map(|result| (result["id"].as_str().unwrap(), result["subject"].as_str().unwrap_or_default())).collect()
 }
 
+/// Runs the command of the first finding in `report`.
+fn rerun(report: &str) -> Output {
+    let command = report.lines().find_map(|line| line.trim().strip_prefix("rerun  mcproof")).unwrap();
+    Command::new("sh").args(["-c", &format!("\"$0\"{command}"), env!("CARGO_BIN_EXE_mcproof")]).output().unwrap()
+}
+
 fn assert_spotless(target: &str) {
     let output = run(&["check", target, "--fail-on", "advice", "--protocol", "all", "--format", "json"]);
     let report = json_of(&output);
@@ -152,13 +158,19 @@ fn one_fault_on_many_tools_is_one_entry_whose_command_shows_it_again() {
         report.starts_with("FAIL  drift/allowed-tools  audit_stock, check_inventory, get_inventory_levels and 3 more"),
         "{report}"
     );
-    let command = report.lines().find_map(|line| line.trim().strip_prefix("rerun  mcproof")).unwrap();
-    let again =
-        Command::new("sh").args(["-c", &format!("\"$0\"{command}"), env!("CARGO_BIN_EXE_mcproof")]).output().unwrap();
+    let again = rerun(report);
     assert!(
         again.status.code() == Some(1) && text(&again.stdout).starts_with("FAIL  drift/allowed-tools"),
         "{again:?}"
     );
+}
+
+#[test]
+fn the_command_for_a_finding_on_the_era_probe_sends_that_probe() {
+    let mock =
+        Mock::new(&["{revisions: [2025-11-25], bends: [{when: {method: server/discover}, set: {crash: true}}]}"]);
+    let again = rerun(text(&mock.run(&["check", "--verbose"]).stdout));
+    assert!(text(&again.stdout).contains("server/discover before initialize got no response"), "{again:?}");
 }
 
 #[test]

@@ -7,7 +7,8 @@ use crate::{
     catalog::Section,
     check::{
         judges::{JUDGES, Stage},
-        outcome::{CheckResult, RunReport, Status, subject_shown},
+        outcome::{CheckResult, RunReport, Status},
+        published::subject_shown,
         run::Run,
         suite::records,
         verdict::Verdicts,

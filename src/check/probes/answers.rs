@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::calls::Exercise;
 use crate::{
     check::{
-        evidence::{describe, inconclusive},
+        evidence::{describe, inconclusive, words_of},
         run::Run,
         verdict::{Evidence, Finding, Verdicts},
     },
@@ -20,12 +20,6 @@ use crate::{
 const ACCEPTED: &str = "tools/valid-call-accepted";
 /// Errors by which a server lawfully says what it needs from the client.
 const NEEDS_CLIENT: [i64; 2] = [code::MISSING_CAPABILITY, -32042];
-
-/// The words of an error or a result, as a model would read them.
-pub fn words_of(response: &Value) -> String {
-    let blocks = response["result"]["content"].as_array().into_iter().flatten().map(|block| &block["text"]);
-    [&response["error"]["message"]].into_iter().chain(blocks).filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
-}
 
 /// Whether `words` are those of a schema validator, rather than a complaint about what the values mean.
 pub fn blames_schema(words: &str) -> bool {

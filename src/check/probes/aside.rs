@@ -6,7 +6,7 @@ use crate::{
     check::{
         evidence::{ANSWERED, NO_CRASH, describe},
         run::Run,
-        verdict::{Finding, Verdicts},
+        verdict::{Finding, Rerun, Verdicts},
     },
     client::{Connection, Exchange, Outgoing},
 };
@@ -37,17 +37,27 @@ pub async fn first_words(
     if !exchange.is_fatal() && !exchange.is_late() {
         return Ok(exchange);
     }
-    // The message is to blame only if a second process can run at all.
+    Err(blame(run, connection, &exchange, Rerun::Check, verdicts).await)
+}
+
+/// Reports a first message that went unanswered, and gives the reason to skip whatever was to follow it.
+pub async fn blame(
+    run: &Run<'_>,
+    connection: &Connection,
+    exchange: &Exchange,
+    rerun: Rerun,
+    verdicts: &mut Verdicts,
+) -> String {
     if let Some(process) = connection.stdio() {
         process.close().await;
     }
-    run.server
-        .start(run.revision)
-        .await
-        .map_err(|failure| format!("a second connection failed: {}", failure.cause()))?;
+    // The message is to blame only if a second process can run at all.
+    if let Err(failure) = run.server.start(run.revision).await {
+        return format!("a second connection failed: {}", failure.cause());
+    }
     let check = if exchange.is_fatal() { NO_CRASH } else { ANSWERED };
     let finding =
-        Finding::of(&exchange, format!("As the first message on a connection, this got {}.", describe(&exchange)));
-    verdicts.fail(check, Finding { yields_to: None, ..finding.rerun_by_check() });
-    Err(format!("it depends on {check}, which failed"))
+        Finding::of(exchange, format!("As the first message on a connection, this got {}.", describe(exchange)));
+    verdicts.fail(check, Finding { yields_to: None, rerun, ..finding });
+    format!("it depends on {check}, which failed")
 }

@@ -45,7 +45,7 @@ impl Exercise {
         &self.first.sent.params()["arguments"]
     }
 
-    pub fn is_read_only(&self) -> bool {
+    fn is_read_only(&self) -> bool {
         self.definition["annotations"]["readOnlyHint"] == true
     }
 

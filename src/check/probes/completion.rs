@@ -32,9 +32,7 @@ fn requests(catalog: &Catalog) -> Vec<Value> {
 pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     if !run.session().hello.capabilities.is_object() {
         let checks = ["completion/capability-declared", "completion/unsupported"];
-        return checks
-            .into_iter()
-            .for_each(|check| verdicts.skip(check, "the server's capabilities could not be read"));
+        return verdicts.skip_all(checks, "the server's capabilities could not be read");
     }
     let complete = |params| run.ask("completion/complete", params);
     let unknown = complete(params(&json!({"type": "ref/prompt", "name": NO_SUCH_NAME}), "topic"));
@@ -55,9 +53,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
             code::METHOD_NOT_FOUND,
             "completion/complete, which the server does not declare,",
         );
-        return ["completion/answered", "completion/bad-params"]
-            .into_iter()
-            .for_each(|check| verdicts.skip(check, &reason));
+        return verdicts.skip_all(["completion/answered", "completion/bad-params"], &reason);
     }
     verdicts.pass("completion/capability-declared");
     verdicts.skip("completion/unsupported", "the server declares completions");

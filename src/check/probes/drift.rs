@@ -70,7 +70,7 @@ async fn fetch(run: &Run<'_>, approved: &Approved) -> Result<Snapshot, Failure> 
     let is_alike = options.revision.is_none_or(|revision| revision == run.revision)
         && options.capabilities == run.server.options.capabilities;
     let session =
-        if is_alike { run.session() } else { Session::connect(&run.server.target.endpoint, &options).await? };
+        if is_alike { run.session() } else { Session::connect(&run.server.target.endpoint, &options).await?.into() };
     Snapshot::fetch(&session, &approved.ignore).await
 }
 

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use serde_json::json;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
 
 use crate::{
     check::{
@@ -10,7 +12,7 @@ use crate::{
         run::Run,
         verdict::{Finding, Verdicts},
     },
-    client::Outgoing,
+    client::{Exchange, GRACE, Outgoing, Session},
 };
 
 const EXIT_PATIENCE: Duration = Duration::from_secs(3);
@@ -23,10 +25,8 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     let session = run.session();
     let control = run.line.ask(&session.fence()).await;
     if control.reply.is_err() {
-        for check in ["stdio/messages-together", "stdio/split-message"] {
-            verdicts.skip(check, format!("it depends on {ANSWERED}, which failed"));
-        }
-        return;
+        let reason = format!("it depends on {ANSWERED}, which failed");
+        return verdicts.skip_all(["stdio/messages-together", "stdio/split-message"], &reason);
     }
     // These are sent past the line, so that a lost message is reported as a fault of framing alone.
     let hushed = |outgoing| Outgoing { patience: Some(session.options.timeout), ..outgoing };
@@ -37,20 +37,46 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
         if first.reply.is_ok() { second } else { first }
     });
     let together = together.await;
-    verdicts.expect_or("stdio/messages-together", &together, together.reply.is_ok(), || {
-        Finding::unexpected("One of two requests sent in one write", &together, "an answer").rerun_by_check()
-    });
+    verdicts.expect_in_context(
+        "stdio/messages-together",
+        &together,
+        together.reply.is_ok(),
+        "One of two requests sent in one write",
+        "an answer",
+    );
     run.line.takes_turns.set(together.reply.is_err());
 
-    // The cut falls inside a character, which also catches a server that decodes each read by itself.
-    let mut split = hushed(session.fence());
-    split.message["id"] = "split-é".into();
-    split.split_at = split.message.to_string().find('é').map(|start| start + 1);
-    let exchange = run.line.alone(&split, async |session| session.exchange(&split).await).await;
+    let exchange = send_split(run, hushed(session.fence())).await;
     let is_right = exchange.reply.is_ok() && (exchange.result().is_some() || exchange.code() == control.code());
-    verdicts.expect_or("stdio/split-message", &exchange, is_right, || {
-        Finding::unexpected("A request that arrived in two writes", &exchange, "its usual answer").rerun_by_check()
-    });
+    verdicts.expect_in_context(
+        "stdio/split-message",
+        &exchange,
+        is_right,
+        "A request that arrived in two writes",
+        "its usual answer",
+    );
+}
+
+/// The cut falls inside a character, which also catches a server that decodes each read by itself.
+async fn send_split(run: &Run<'_>, mut request: Outgoing) -> Exchange {
+    request.message["id"] = "split-é".into();
+    let (line, release) = (request.message.to_string(), CancellationToken::new());
+    request.held_back = line.find('é').map(|start| (line.len() - start - 1, release.clone()));
+    let send = async |session: &Session| {
+        let mut pending = if run.line.takes_turns.get() {
+            let pending = session.start(&request);
+            sleep(GRACE).await;
+            pending
+        } else {
+            // The answer to a request in the same write proves that the first part was read by itself.
+            let [mut witness, pending] = session.start_together([&session.fence(), &request]);
+            witness.within(SHRUG).await;
+            pending
+        };
+        release.cancel();
+        pending.within(session.options.timeout).await
+    };
+    run.line.alone(&request, send).await
 }
 
 /// Input that YAML cannot spell. The server may refuse it, but has to survive.

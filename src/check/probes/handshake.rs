@@ -9,7 +9,7 @@ use crate::{
     check::{
         evidence::NO_CRASH,
         run::Run,
-        verdict::{Finding, Verdicts},
+        verdict::{Finding, Rerun, Verdicts},
     },
     client::{Connection, EraProbe, Exchange, GRACE, Outgoing, code, initialize_params},
     revision::Revision,
@@ -55,7 +55,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
         Some(EraProbe::Answered) => verdicts.pass("lifecycle/era-probe"),
         Some(EraProbe::Ignored(probe) | EraProbe::Fatal(probe)) => {
             let finding = Finding::unexpected("server/discover before initialize", probe, "an error");
-            verdicts.fail("lifecycle/era-probe", Finding { yields_to: None, ..finding });
+            verdicts.fail("lifecycle/era-probe", Finding { yields_to: None, rerun: Rerun::Unpinned, ..finding });
         }
         None => verdicts.skip("lifecycle/era-probe", "this connection began with initialize"),
     }
@@ -67,21 +67,40 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
         return verdicts.fail(COUNTER_OFFER, Finding::of(hello, message));
     }
     if let Err(reason) = negotiate(run, hello, verdicts).await {
-        [COUNTER_OFFER, LATEST, ECHOED].into_iter().for_each(|check| verdicts.skip(check, &reason));
+        verdicts.skip_all([COUNTER_OFFER, LATEST, ECHOED], &reason);
+    }
+}
+
+/// A request that the server may refuse in any way, or pass over in silence.
+fn out_of_turn(run: &Run, request: Outgoing) -> Outgoing {
+    Outgoing { patience: Some(run.latency() * 4 + GRACE * 5), ..request.faulty() }
+}
+
+/// A process that has answered the era probe has to survive an ordinary request before `initialize` too.
+async fn ask_too_early(run: &Run<'_>, connection: &Connection, verdicts: &mut Verdicts) -> Result<(), String> {
+    let session = run.session();
+    if connection.stdio().is_none() || !matches!(session.era_probe, Some(EraProbe::Answered)) {
+        return Ok(());
+    }
+    let exchange = connection.exchange(&out_of_turn(run, session.request(run.ordinary_method(), Value::Null))).await;
+    if exchange.is_fatal() {
+        Err(aside::blame(run, connection, &exchange, Rerun::Unpinned, verdicts).await)
+    } else {
+        Ok(())
     }
 }
 
 /// Over HTTP it opens a session of its own. Over stdio it follows the first on `used`, to save a launch.
 async fn initialize_again(run: &Run<'_>, used: &Arc<Connection>, request: Outgoing) -> Result<Exchange, String> {
     let connection = if used.http().is_some() { aside::open(run)? } else { used.clone() };
-    let patience = Some(run.latency() * 4 + GRACE * 5);
-    let exchange = connection.exchange(&Outgoing { patience, ..request.faulty() }).await;
+    let exchange = connection.exchange(&out_of_turn(run, request)).await;
     adopt(run, &connection, &exchange);
     Ok(exchange)
 }
 
 async fn negotiate(run: &Run<'_>, hello: &Exchange, verdicts: &mut Verdicts) -> Result<(), String> {
     let connection = aside::open(run)?;
+    ask_too_early(run, &connection, verdicts).await?;
     let first = aside::first_words(run, &connection, &initialize(run, BOGUS_VERSIONS[0]), verdicts).await?;
     adopt(run, &connection, &first);
     // This connection never says that it is initialized, so any request from the server comes too early.

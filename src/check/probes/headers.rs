@@ -5,10 +5,7 @@ use serde_json::{Value, json};
 use super::{NO_SUCH_NAME, SAMPLE, calls::repeatable};
 use crate::{
     catalog::Section,
-    check::{
-        run::Run,
-        verdict::{Finding, Verdicts},
-    },
+    check::{run::Run, verdict::Verdicts},
     client::{Exchange, Outgoing, code, mirror},
 };
 
@@ -17,9 +14,7 @@ const DECODED: &str = "http/header-base64-decoded";
 async fn expect_mismatch(run: &Run<'_>, check: &str, outgoing: Outgoing, about: &str, verdicts: &mut Verdicts) {
     let exchange = run.line.ask(&outgoing.faulty()).await;
     let is_right = exchange.status() == Some(400) && exchange.code() == Some(code::HEADER_MISMATCH);
-    verdicts.expect_or(check, &exchange, is_right, || {
-        Finding::unexpected(about, &exchange, "HTTP 400 with error -32020").rerun_by_check()
-    });
+    verdicts.expect_in_context(check, &exchange, is_right, about, "HTTP 400 with error -32020");
 }
 
 async fn expect_match(run: &Run<'_>, check: &str, outgoing: Outgoing, about: &str, verdicts: &mut Verdicts) {
@@ -29,9 +24,7 @@ async fn expect_match(run: &Run<'_>, check: &str, outgoing: Outgoing, about: &st
 
 fn judge_match(check: &str, exchange: &Exchange, about: &str, verdicts: &mut Verdicts) {
     let is_right = exchange.reply.is_ok() && exchange.code() != Some(code::HEADER_MISMATCH);
-    verdicts.expect_or(check, exchange, is_right, || {
-        Finding::unexpected(about, exchange, "its usual answer").rerun_by_check()
-    });
+    verdicts.expect_in_context(check, exchange, is_right, about, "its usual answer");
 }
 
 pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
@@ -117,7 +110,5 @@ pub async fn judge_arguments(run: &Run<'_>, verdicts: &mut Verdicts) {
             }
         }
     }
-    [CHECKED, NOT_DEMANDED, NUMERIC]
-        .into_iter()
-        .for_each(|check| verdicts.skip(check, "no exercised tool mirrors such an argument"));
+    verdicts.skip_all([CHECKED, NOT_DEMANDED, NUMERIC], "no exercised tool mirrors such an argument");
 }

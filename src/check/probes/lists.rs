@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use futures_util::future::join_all;
+use futures_util::future::{OptionFuture, join_all};
 use serde_json::{Value, json};
 
 use crate::{
@@ -12,7 +12,9 @@ use crate::{
         verdict::{Finding, Verdicts},
     },
     client::{Exchange, Listing, Stop, code},
+    drift::is_same_item,
     text::{counted, excerpt},
+    wire::Failure,
 };
 
 /// The items of a list by their names, whatever their order.
@@ -27,7 +29,8 @@ pub fn difference<'a>(
     later: impl IntoIterator<Item = &'a Value>,
 ) -> Option<String> {
     let (earlier, later) = (by_key(section, earlier), by_key(section, later));
-    let changed = earlier.iter().find(|(key, item)| later.get(*key) != Some(item));
+    let changed =
+        earlier.iter().find(|(key, item)| !later.get(*key).is_some_and(|now| is_same_item(section, item, now)));
     let changed = changed.map(|(key, _)| (key, if later.contains_key(key) { "has changed" } else { "is gone" }));
     let (key, what) = changed.or_else(|| Some((later.keys().find(|key| !earlier.contains_key(*key))?, "is new")))?;
     Some(format!("the {} `{}` {what}", section.spelling().noun, excerpt(key)))
@@ -51,8 +54,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
         let again = run.list(listing.section).await;
         let second_page = listing.pages.get(1).map(|page| json!({"cursor": page.sent.params()["cursor"]}));
         let method = listing.section.spelling().method;
-        let revisited =
-            futures_util::future::OptionFuture::from(second_page.map(|params| run.ask(method, params))).await;
+        let revisited = OptionFuture::from(second_page.map(|params| run.ask(method, params))).await;
         (again, revisited, run.ask(method, json!({"cursor": "mcproof-no-such-cursor"})).await)
     };
     for (listing, (again, revisited, bogus)) in
@@ -71,17 +73,24 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
         run.watching.borrow_mut().steady.push(section);
         let is_same_order = judge_order(listing, &again, verdicts);
         if let Some(page) = revisited.filter(|_| is_same_order) {
-            let is_same = items_of(section, &page) == items_of(section, &listing.pages[1]);
-            verdicts.expect_or("pagination/cursor-stable", &page, is_same, || {
-                Finding::unexpected("A cursor that was sent a second time", &page, "the same page").rerun_by_check()
-            });
+            let is_same = items_of(section, &page)
+                .zip(items_of(section, &listing.pages[1]))
+                .is_some_and(|(now, before)| difference(section, before, now).is_none());
+            verdicts.expect_in_context(
+                "pagination/cursor-stable",
+                &page,
+                is_same,
+                "A cursor that was sent a second time",
+                "the same page",
+            );
         }
     }
 }
 
 /// Tells whether two listings of the same items have them in the same order.
 pub fn judge_order(first: &Listing, again: &Listing, verdicts: &mut Verdicts) -> bool {
-    let moved = first.items().zip(again.items()).enumerate().find(|(_, (one, other))| one != other);
+    let key = |item| first.section.key_of(item);
+    let moved = first.items().zip(again.items()).enumerate().find(|(_, (one, other))| key(one) != key(other));
     if first.section == Section::Tools && first.count > 1 {
         let finding = moved.map(|(index, (was, is))| {
             let (was, is) = (excerpt(&was["name"]), excerpt(&is["name"]));
@@ -123,8 +132,7 @@ fn judge_pages(run: &Run, listing: &Listing, verdicts: &mut Verdicts) {
     const ADVANCES: &str = "pagination/cursor-advances";
     let (method, last) = (listing.section.spelling().method, listing.last_page());
     let problem = listing.problem().unwrap_or_default();
-    let is_past_limit =
-        listing.stop == Some(Stop::TooManyItems) || matches!(last.reply, Err(crate::wire::Failure::Limit(_)));
+    let is_past_limit = listing.stop == Some(Stop::TooManyItems) || matches!(last.reply, Err(Failure::Limit(_)));
     if is_past_limit {
         run.coverage.borrow_mut().notes.push(format!("{method} was checked only in part: {problem}."));
     } else if listing.pages.len() > 1 {
@@ -143,7 +151,8 @@ fn judge_pages(run: &Run, listing: &Listing, verdicts: &mut Verdicts) {
             verdicts.judge("caching/scope-same-across-pages", finding);
         }
     }
-    for check in [ADVANCES, "pagination/cursor-stable", "caching/scope-same-across-pages"] {
-        verdicts.skip(check, "no list has a second page");
-    }
+    verdicts.skip_all(
+        [ADVANCES, "pagination/cursor-stable", "caching/scope-same-across-pages"],
+        "no list has a second page",
+    );
 }

@@ -24,7 +24,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
                 about,
             );
         }
-        return [SET_LEVEL, INVALID].into_iter().for_each(|check| verdicts.skip(check, &reason));
+        return verdicts.skip_all([SET_LEVEL, INVALID], &reason);
     }
     for level in ["debug", "emergency"] {
         if !is_modern {

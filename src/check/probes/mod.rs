@@ -10,16 +10,17 @@ pub mod framing;
 pub mod handshake;
 pub mod headers;
 pub mod input;
+pub mod listening;
 pub mod lists;
 pub mod logging;
 pub mod prompts;
+pub mod relisting;
 pub mod resources;
 pub mod resumption;
 pub mod sessions;
 pub mod sse;
 pub mod stateless;
 pub mod strictness;
-pub mod watching;
 
 mod aside;
 

@@ -10,7 +10,7 @@ use crate::{
         run::Run,
         verdict::{Finding, Verdicts},
     },
-    client::code,
+    client::{Exchange, code},
 };
 
 const MISSING: &str = "mcproof-no-such-resource";
@@ -63,7 +63,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     const READ_ANSWERED: &str = "resources/read-answered";
     let checks = ["resources/not-found", "resources/uri-validated", "resources/listed-readable", READ_ANSWERED];
     if let Some(reason) = run.unmet("resources") {
-        return checks.into_iter().for_each(|check| verdicts.skip(check, &reason));
+        return verdicts.skip_all(checks, &reason);
     }
     let read = async |uri: &str| run.ask("resources/read", json!({"uri": uri})).await;
     let catalog = run.catalog();
@@ -82,7 +82,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
 
     probe_own_schemes(run, verdicts).await;
 
-    let is_absent = |exchange: &crate::client::Exchange| exchange.code() == Some(code::METHOD_NOT_FOUND);
+    let is_absent = |exchange: &Exchange| exchange.code() == Some(code::METHOD_NOT_FOUND);
     if let Some(first) = reads.first() {
         verdicts.expect(
             READ_ANSWERED,

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use reqwest::Method;
 use tokio::time::timeout;
 
-use super::{answers::words_of, calls::repeatable};
+use super::calls::repeatable;
 use crate::{
     check::{
+        evidence::words_of,
         run::Run,
         verdict::{Evidence, Finding, Verdicts},
     },
@@ -24,7 +25,7 @@ fn first_event_id(sent: &Frame) -> Option<String> {
 
 pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     if let Err(reason) = resume(run, verdicts).await {
-        [SURVIVES, OWN_STREAM].into_iter().for_each(|check| verdicts.skip(check, reason));
+        verdicts.skip_all([SURVIVES, OWN_STREAM], reason);
     }
 }
 

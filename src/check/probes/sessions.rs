@@ -24,7 +24,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     if !run.revision.is_modern()
         && let Err(reason) = judge_session(run, verdicts).await
     {
-        [UNGUESSABLE, DELETE, ENDED].into_iter().for_each(|check| verdicts.skip(check, &reason));
+        verdicts.skip_all([UNGUESSABLE, DELETE, ENDED], &reason);
     }
 }
 
@@ -84,8 +84,6 @@ async fn judge_session(run: &Run<'_>, verdicts: &mut Verdicts) -> Result<(), Str
         return Err(inconclusive(&deletion).unwrap_or("the server does not let clients end sessions".into()));
     }
     let late = session.exchange(&session.request(run.ordinary_method(), serde_json::Value::Null).faulty()).await;
-    verdicts.expect_or(ENDED, &late, late.status() == Some(404), || {
-        Finding::unexpected("A request in a deleted session", &late, "HTTP 404").rerun_by_check()
-    });
+    verdicts.expect_in_context(ENDED, &late, late.status() == Some(404), "A request in a deleted session", "HTTP 404");
     Ok(())
 }

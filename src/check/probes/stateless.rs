@@ -16,6 +16,7 @@ use crate::{
     client::{Exchange, Session, code, meta},
     revision::Revision,
     text::excerpt,
+    wire::Failure,
 };
 
 const FIRST: &str = "stateless/no-carried-context";
@@ -25,21 +26,25 @@ const TRUTHFUL: &str = "discover/versions-truthful";
 const MOST_VERSIONS: usize = 8;
 
 pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
-    let discovery = run.session().hello.exchange;
+    let discovery = run.session().hello.exchange.clone();
     verdicts.expect("discover/implemented", &discovery, discovery.result().is_some(), "server/discover", "a result");
     match run.legacy_side {
         Some(LegacySide::Present(plain)) => {
             let is_modern_refusal =
                 matches!(plain.code(), Some(code::INVALID_PARAMS | code::HEADER_MISMATCH | code::UNSUPPORTED_VERSION));
-            verdicts.expect_or("version/dual-era-routing", plain, !is_modern_refusal, || {
-                Finding::unexpected("A legacy request after initialize", plain, "a legacy answer").rerun_by_check()
-            });
+            verdicts.expect_in_context(
+                "version/dual-era-routing",
+                plain,
+                !is_modern_refusal,
+                "A legacy request after initialize",
+                "a legacy answer",
+            );
         }
         _ => verdicts.skip("version/dual-era-routing", "the server serves no legacy clients"),
     }
     judge_versions(run, &discovery, verdicts).await;
     if let Err(reason) = judge_second_connection(run, verdicts).await {
-        [FIRST, ANY_CONNECTION, NAMES_VERSIONS].into_iter().for_each(|check| verdicts.skip(check, &reason));
+        verdicts.skip_all([FIRST, ANY_CONNECTION, NAMES_VERSIONS], &reason);
     }
 }
 
@@ -50,7 +55,7 @@ async fn judge_versions(run: &Run<'_>, discovery: &Exchange, verdicts: &mut Verd
     for version in versions.iter().filter_map(Value::as_str).take(MOST_VERSIONS) {
         let is_refused = match (version.parse::<Revision>(), run.legacy_side) {
             (Ok(revision), _) if revision.is_modern() => false,
-            (Ok(_), Some(LegacySide::Absent(failure))) => !matches!(failure, crate::wire::Failure::Exited { .. }),
+            (Ok(_), Some(LegacySide::Absent(failure))) => !matches!(failure, Failure::Exited { .. }),
             (Ok(revision), _) => run.server.start(revision).await.is_ok_and(|session| session.revision != revision),
             // An unknown date before the modern era is some draft, which mcproof cannot speak.
             (Err(_), _) if version < run.revision.name() && version.starts_with("202") => false,
@@ -65,32 +70,29 @@ async fn judge_versions(run: &Run<'_>, discovery: &Exchange, verdicts: &mut Verd
 }
 
 async fn judge_second_connection(run: &Run<'_>, verdicts: &mut Verdicts) -> Result<(), String> {
-    let session = Session { connection: aside::open(run)?, ..run.session() };
+    let session = Session { connection: aside::open(run)?, ..Session::clone(&run.session()) };
     session.agree(run.revision, &session.hello.exchange);
     let ordinary = |params| session.request(run.ordinary_method(), params);
 
     let bad_version = ordinary(json!({"_meta": {meta::VERSION: "2099-01-01"}})).faulty();
     let exchange = aside::first_words(run, &session, &bad_version, verdicts).await?;
-    verdicts.expect_or(
+    verdicts.expect_in_context(
         "version/unsupported-error",
         &exchange,
         exchange.code() == Some(code::UNSUPPORTED_VERSION),
-        || {
-            Finding::unexpected("An unknown version in the first request on a connection", &exchange, "error -32022")
-                .rerun_by_check()
-        },
+        "An unknown version in the first request on a connection",
+        "error -32022",
     );
     let exchange = session.exchange(&ordinary(Value::Null)).await;
     let works_elsewhere = run.ordinary_method() != session.fence_method() || session.hello.exchange.result().is_some();
     if works_elsewhere {
-        verdicts.expect_or(FIRST, &exchange, exchange.result().is_some(), || {
-            Finding::unexpected(
-                "A good request on a connection that had seen only a bad version",
-                &exchange,
-                "a result",
-            )
-            .rerun_by_check()
-        });
+        verdicts.expect_in_context(
+            FIRST,
+            &exchange,
+            exchange.result().is_some(),
+            "A good request on a connection that had seen only a bad version",
+            "a result",
+        );
     }
     if exchange.result().is_some() {
         compare_lists(run, &session, verdicts).await;
@@ -101,10 +103,13 @@ async fn judge_second_connection(run: &Run<'_>, verdicts: &mut Verdicts) -> Resu
     } else {
         let refusal = session.exchange(&session.initialize_request(Revision::NEWEST_LEGACY.name()).faulty()).await;
         let words = refusal.error().map_or_else(|| refusal.failure().cause(), Value::to_string);
-        verdicts.expect_or(NAMES_VERSIONS, &refusal, words.contains(run.revision.name()), || {
-            Finding::unexpected("initialize", &refusal, &format!("an error that names {}", run.revision))
-                .rerun_by_check()
-        });
+        verdicts.expect_in_context(
+            NAMES_VERSIONS,
+            &refusal,
+            words.contains(run.revision.name()),
+            "initialize",
+            &format!("an error that names {}", run.revision),
+        );
     }
     Ok(())
 }
@@ -117,13 +122,16 @@ async fn compare_lists(run: &Run<'_>, second: &Session, verdicts: &mut Verdicts)
             let exchange = second
                 .exchange(&second.request(spelling.method, json!({"cursor": page.sent.params()["cursor"]})))
                 .await;
-            verdicts.expect_or(ANY_CONNECTION, &exchange, exchange.result().is_some(), || {
-                Finding::unexpected("A cursor from another connection", &exchange, "the next page").rerun_by_check()
-            });
+            verdicts.expect_in_context(
+                ANY_CONNECTION,
+                &exchange,
+                exchange.result().is_some(),
+                "A cursor from another connection",
+                "the next page",
+            );
         }
         let mut other = second.listing(section).await;
-        let may_change = section != Section::Resources && run.declares(&format!("{}/listChanged", spelling.capability));
-        if may_change && difference(section, listing.items(), other.items()).is_some() {
+        if section != Section::Resources && difference(section, listing.items(), other.items()).is_some() {
             run.let_age().await;
             other = second.listing(section).await;
         }

@@ -7,12 +7,12 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::{
-    answers::{blames_schema, words_of},
+    answers::blames_schema,
     calls::{Exercise, TIME_BUDGET, TOOLS_AT_ONCE},
 };
 use crate::{
     check::{
-        evidence::{describe, inconclusive},
+        evidence::{describe, inconclusive, words_of},
         prose,
         run::Run,
         verdict::{Finding, Verdicts},
@@ -65,9 +65,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
                 "error -32602",
             );
         }
-        None => [VALIDATED, NOT_COERCED, FLAGGED, REFUSAL_CODE, CHANNEL]
-            .into_iter()
-            .for_each(|check| verdicts.skip(check, "no tool was exercised")),
+        None => verdicts.skip_all([VALIDATED, NOT_COERCED, FLAGGED, REFUSAL_CODE, CHANNEL], "no tool was exercised"),
     }
 }
 

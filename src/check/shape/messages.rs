@@ -1,6 +1,7 @@
 //! The JSON-RPC envelope, errors, and the notifications and requests that a server sends.
 
 use super::{
+    LOG_LEVELS,
     content::RESOURCE_URI,
     grammar::{Shape::*, *},
     meta::{MESSAGE_META, reserved},
@@ -9,11 +10,11 @@ use super::{
     results,
     spot::Spot,
 };
-use crate::revision::Revision::*;
+use crate::{client::meta::SUBSCRIPTION, revision::Revision::*};
 
 /// The check for whatever has no check of its own.
 pub const STANDARD: &str = "shape/server-messages";
-pub const SUBSCRIPTION_ID: Member = optional("io.modelcontextprotocol/subscriptionId", ID).since(V2026_07_28);
+pub const SUBSCRIPTION_ID: Member = optional(SUBSCRIPTION, ID).since(V2026_07_28);
 
 const REQUEST_META: Shape =
     Merged(&[Object(&[MESSAGE_META]), Rule(|params| reserved(params, optional("progressToken", ID)))]);
@@ -34,11 +35,7 @@ const PROGRESS: Shape = Object(&[
     optional("message", Text).since(V2025_03_26),
 ]);
 
-const LOG: Shape = Object(&[
-    required("level", Word(&["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"])),
-    required("data", Any),
-    optional("logger", Text),
-]);
+const LOG: Shape = Object(&[required("level", Word(&LOG_LEVELS)), required("data", Any), optional("logger", Text)]);
 
 const FILTER: Shape = Object(&[
     optional("toolsListChanged", Boolean),

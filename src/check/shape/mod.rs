@@ -20,6 +20,9 @@ use serde_json::Value;
 
 use crate::revision::Revision;
 
+/// From the least severe to the most.
+pub const LOG_LEVELS: [&str; 8] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flaw {
     /// Where in the message the member at fault is, or would be if it is missing.

@@ -11,7 +11,7 @@ use super::{
     requests::{ELICITATION, SAMPLING},
     spot::Spot,
 };
-use crate::revision::Revision::*;
+use crate::{client::meta::SERVER_INFO, revision::Revision::*};
 
 const CACHE_HINTS: Shape = Object(&[
     required("ttlMs", Such(|ttl| is_integer(ttl) && ttl.as_f64() >= Some(0.0), "must be an integer of 0 or more")),
@@ -94,8 +94,6 @@ fn asks_for_something(result: Spot) {
         result.flaw("asks for input, but has neither `inputRequests` nor `requestState`");
     }
 }
-
-const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
 
 /// Judges a result that is an object.
 pub fn judge(result: Spot, answers: Option<&str>) {

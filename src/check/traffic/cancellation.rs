@@ -9,7 +9,7 @@ use std::{
 use super::Traffic;
 use crate::{
     check::{
-        probes::answers::words_of,
+        evidence::words_of,
         run::Run,
         verdict::{Evidence, Finding, Verdicts},
     },

@@ -5,8 +5,9 @@ use serde_json::Value;
 use super::Traffic;
 use crate::{
     check::verdict::Verdicts,
-    client::code,
-    text::excerpt,
+    client::{code, meta},
+    revision::Revision,
+    text::{counted, excerpt},
     wire::{Frame, Intent},
 };
 
@@ -17,7 +18,7 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
         if let Some(words) = message["error"]["message"].as_str() {
             let (lines, length) = (words.trim().lines().count(), words.chars().count());
             verdicts.require("jsonrpc/error-message-brief", lines <= 2 && length <= LONGEST_MESSAGE, frame, || {
-                format!("An error's message has {length} characters on {}.", crate::text::counted(lines, "line"))
+                format!("An error's message has {length} characters on {}.", counted(lines, "line"))
             });
         }
         if let Some(code) = message["error"]["code"].as_i64() {
@@ -31,7 +32,7 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
 
 fn judge_code(frame: &Frame, code: i64, verdicts: &mut Verdicts) {
     let is_retired = matches!(code, -32002 | -32042);
-    let is_standard = matches!(code, -32700 | -32603..=-32600);
+    let is_standard = matches!(code, code::PARSE_ERROR | code::INTERNAL_ERROR..=code::INVALID_REQUEST);
     let mut require =
         |check, holds, what: &str| verdicts.require(check, holds, frame, || format!("Error {code} {what}."));
     require("errors/retired-codes", !is_retired, "was retired with the legacy era");
@@ -51,8 +52,8 @@ fn judge_code(frame: &Frame, code: i64, verdicts: &mut Verdicts) {
         "is reserved by MCP, and has no meaning yet",
     );
     let Some(sent) = &frame.answers else { return };
-    let has_nothing_wrong = sent.intent == Intent::Valid
-        && sent.params()["_meta"][crate::client::meta::VERSION] == crate::revision::Revision::NEWEST.name();
+    let has_nothing_wrong =
+        sent.intent == Intent::Valid && sent.params()["_meta"][meta::VERSION] == Revision::NEWEST.name();
     let is_misused = code == code::UNSUPPORTED_VERSION || (code == code::HEADER_MISMATCH && sent.http.is_none());
     require(
         "errors/reserved-range",
@@ -71,10 +72,8 @@ fn judge_result_type(traffic: &Traffic, frame: &Frame, kind: &str, verdicts: &mu
     verdicts.require("result/type-known", is_core || has_extensions, frame, || {
         format!("The resultType `{}` belongs neither to MCP nor to a declared extension.", excerpt(kind))
     });
-    let declared = frame
-        .answers
-        .as_ref()
-        .map_or(&Value::Null, |sent| &sent.params()["_meta"][crate::client::meta::CAPABILITIES]["extensions"]);
+    let declared =
+        frame.answers.as_ref().map_or(&Value::Null, |sent| &sent.params()["_meta"][meta::CAPABILITIES]["extensions"]);
     if has_extensions && declared.is_null() {
         verdicts.require("extensions/fallback", is_core, frame, || {
             format!("A client that declared no extension got the resultType `{}`.", excerpt(kind))

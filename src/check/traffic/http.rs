@@ -4,7 +4,10 @@ use std::{collections::HashMap, sync::Arc};
 
 use super::Traffic;
 use crate::{
-    check::verdict::{Direction, Evidence, Finding, Verdicts},
+    check::{
+        evidence::status_line,
+        verdict::{Direction, Evidence, Finding, Verdicts},
+    },
     text::excerpt,
     wire::{Frame, Head, Intent, SESSION_HEADER, StreamLog},
 };
@@ -18,10 +21,7 @@ struct Response<'a> {
 impl Response<'_> {
     fn require(&self, check: &str, holds: bool, message: impl FnOnce() -> String, verdicts: &mut Verdicts) {
         let finding = (!holds).then(|| {
-            let head = Evidence {
-                http: crate::check::evidence::status_line(self.sent),
-                ..Evidence::new(Direction::Received, "")
-            };
+            let head = Evidence { http: status_line(self.sent), ..Evidence::new(Direction::Received, "") };
             Finding::after(self.sent, message()).showing(head).rerun_by_check()
         });
         verdicts.judge(check, finding);

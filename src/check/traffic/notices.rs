@@ -6,16 +6,14 @@ use serde_json::Value;
 
 use super::Traffic;
 use crate::{
-    check::verdict::Verdicts,
+    check::{shape::LOG_LEVELS, verdict::Verdicts},
     client::meta,
     text::excerpt,
     wire::{Direction, Frame},
 };
 
-const LEVELS: [&str; 8] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
-
 fn severity(level: &Value) -> Option<usize> {
-    LEVELS.iter().position(|name| level == name)
+    LOG_LEVELS.iter().position(|name| level == name)
 }
 
 fn asked_level(request: &Frame) -> &Value {
@@ -62,7 +60,7 @@ pub fn judge(traffic: &Traffic, memory: &mut Memory, verdicts: &mut Verdicts) {
             };
             if let Some((threshold, level)) = threshold.zip(severity(&params["level"])) {
                 verdicts.require("logging/threshold-honoured", level >= threshold, frame, || {
-                    format!("The client asked for {} and above, and got {}.", LEVELS[threshold], LEVELS[level])
+                    format!("The client asked for {} and above, and got {}.", LOG_LEVELS[threshold], LOG_LEVELS[level])
                 });
             }
         } else if let Some(capability) = Change::of(method).map(Change::capability) {

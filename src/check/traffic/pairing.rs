@@ -11,7 +11,7 @@ use crate::{
     wire::{Direction, Frame, Intent},
 };
 
-pub fn is_same_value(a: &Value, b: &Value) -> bool {
+fn is_same_value(a: &Value, b: &Value) -> bool {
     a == b || (a.is_number() && a.as_f64() == b.as_f64())
 }
 

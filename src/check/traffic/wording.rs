@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{Traffic, about_request};
 use crate::{
     check::{
+        evidence::words_of,
         prose,
         verdict::{Direction, Evidence, Finding, Verdicts},
     },
@@ -87,7 +88,7 @@ pub fn judge(traffic: &Traffic, verdicts: &mut Verdicts) {
         if message["error"].is_object() {
             judge_error(&Passage::new(frame, message, "error"), message["error"]["message"].as_str(), verdicts);
         } else if message["result"]["isError"] == true {
-            let words = crate::check::probes::answers::words_of(message);
+            let words = words_of(message);
             judge_error(&Passage::new(frame, message, "result"), Some(&words), verdicts);
         } else if ["tools/call", "prompts/get", "resources/read", "completion/complete"].contains(&method) {
             let passage = Passage::new(frame, message, "result");

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::{briefly, diff};
-use crate::{report::changes::human, secrets};
+use crate::secrets;
 
 /// Rows of `old | new | changes`; `wrap` makes a catalog of each side.
 fn assert_table(wrap: impl Fn(Value) -> Value, table: &str) {
@@ -112,20 +112,6 @@ fn a_secret_is_masked_alike_on_both_sides() {
     let catalog = |words: &str| json!({"tools": [{"name": "a", "description": words}], "instructions": words});
     assert_eq!(diff(catalog("Use [masked]."), catalog("Use drift-test-secret.")), []);
     assert!(!json!(diff(catalog("Use it."), catalog("Use drift-test-secret."))).to_string().contains("test-secret"));
-}
-
-#[test]
-fn the_same_change_on_many_tools_is_one_entry_and_server_text_stays_text() {
-    let catalog =
-        |words: &str| json!({"tools": (["a", "b\u{1b}[2J"].map(|name| json!({"name": name, "description": words})))});
-    let text = human(&diff(catalog("::error::Find it"), catalog("::error::Find them")));
-    let expected = r"REVIEW      description changed
-            2 tools: a, b\u{1b}[2J
-              \::error::Find [-it-]{+them+}
-
-2 changes: 2 to review.
-";
-    assert_eq!(anstream::adapter::strip_str(&text).to_string(), expected);
 }
 
 #[test]

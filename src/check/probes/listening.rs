@@ -1,17 +1,18 @@
-//! Listens for changes from the start of a run, and lists again after the calls to see whether there were any.
+//! Listens for changes from the start of a run.
+
+use std::sync::Arc;
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use tokio::time::timeout;
 
-use super::lists::{difference, judge_order};
 use crate::{
     catalog::Section,
     check::{
         run::Run,
-        verdict::{Evidence, Finding, Verdicts},
+        verdict::{Finding, Verdicts},
     },
-    client::{Exchange, GRACE, Listing, Outgoing, code, meta},
+    client::{Exchange, Outgoing, code, meta},
+    text::excerpt,
     wire::{Direction, Frame},
 };
 
@@ -23,12 +24,12 @@ pub struct Watching {
     /// The lists that were the same twice in a row, so that a later change means something.
     pub steady: Vec<Section>,
     /// A subscribed resource, and the read that showed its first content.
-    subscribed: Option<(String, Exchange)>,
+    pub subscribed: Option<(String, Exchange)>,
     /// Whether the server has a way to reach this client unasked.
-    is_listening: bool,
+    pub is_listening: bool,
 }
 
-pub async fn listen(run: &Run<'_>, verdicts: &mut Verdicts) {
+pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     let session = run.session();
     let uri = run
         .catalog()
@@ -59,9 +60,7 @@ pub async fn listen(run: &Run<'_>, verdicts: &mut Verdicts) {
         let get = session.opened(&mut stream).await;
         is_listening = get.opened_stream();
         let is_right = is_listening || get.status() == Some(405);
-        verdicts.expect_or("http/get-stream-or-405", &get, is_right, || {
-            Finding::unexpected("A GET", &get, "an event stream or HTTP 405").rerun_by_check()
-        });
+        verdicts.expect_in_context("http/get-stream-or-405", &get, is_right, "A GET", "an event stream or HTTP 405");
         run.streams.borrow_mut().push(stream);
     }
     run.watching.borrow_mut().is_listening = is_listening;
@@ -87,7 +86,7 @@ async fn open(run: &Run<'_>, filter: &Value) -> Exchange {
             let mut stream = session.start(&request);
             let sent = stream.sent.clone();
             let belongs = |frame: &Frame| match &frame.carrier {
-                Some(carrier) => std::sync::Arc::ptr_eq(carrier, &sent),
+                Some(carrier) => Arc::ptr_eq(carrier, &sent),
                 None => {
                     frame.method() == Some(ACKNOWLEDGED)
                         || frame.params()["_meta"][meta::SUBSCRIPTION] == sent.message()["id"]
@@ -133,89 +132,8 @@ async fn subscribe(run: &Run<'_>, filter: Value, verdicts: &mut Verdicts) -> boo
         value => **value == true && filter[*kind] != true,
     };
     let finding = agreed.iter().find(is_excess).map(|(kind, _)| {
-        Finding::of(
-            &opening,
-            format!("The acknowledgement holds `{}`, which was not asked for.", crate::text::excerpt(kind)),
-        )
+        Finding::of(&opening, format!("The acknowledgement holds `{}`, which was not asked for.", excerpt(kind)))
     });
     verdicts.judge("subscriptions/ack-subset", finding);
     true
-}
-
-/// Whether the server has sent `method`, or does so shortly.
-async fn has_announced(run: &Run<'_>, method: &str) -> bool {
-    let session = run.session();
-    let sighted = session.sighted(|frame| frame.direction == Direction::Received && frame.method() == Some(method));
-    timeout(GRACE * 10, sighted).await.is_ok()
-}
-
-pub async fn relist(run: &Run<'_>, verdicts: &mut Verdicts) {
-    let Watching { steady, subscribed, is_listening } = run.watching.take();
-    // A relaunched server has lost its subscriptions.
-    let is_listening = is_listening && run.line.sessions().len() == 1;
-    for later in futures_util::future::join_all(steady.into_iter().map(|section| run.list(section))).await {
-        if later.stop.is_none() {
-            judge_change(run, &later, is_listening, verdicts).await;
-        }
-    }
-    let Some((uri, first)) = subscribed.filter(|_| is_listening) else { return };
-    let later = run.ask("resources/read", json!({"uri": uri})).await;
-    match first.result().zip(later.result()) {
-        Some((first, now)) if first["contents"] != now["contents"] => {
-            let finding =
-                Finding::of(&later, "The resource changed during the run, and its subscriber was not told.").about(uri);
-            let is_announced = has_announced(run, "notifications/resources/updated").await;
-            verdicts.judge("resources/updated-sent", (!is_announced).then(|| finding.rerun_by_check()));
-        }
-        _ => verdicts.skip("resources/updated-sent", "the subscribed resource did not change"),
-    }
-}
-
-async fn judge_change(run: &Run<'_>, later: &Listing, is_listening: bool, verdicts: &mut Verdicts) {
-    let (section, first) = (later.section, run.listing(later.section));
-    let capability = section.spelling().capability;
-    let (independent, sent) =
-        (format!("{capability}/list-connection-independent"), format!("{capability}/list-changed-sent"));
-    let Some(change) = difference(section, first.items(), later.items()) else {
-        judge_order(first, later, verdicts);
-        [&independent, "catalog/unchanged-by-calls"].into_iter().for_each(|check| verdicts.pass(check));
-        return verdicts.skip(&sent, "the list did not change");
-    };
-    let finding = |ending: &str| {
-        let finding = Finding::new(format!("After the run's requests, {change}{ending}"));
-        finding.showing(Evidence::sent(&later.pages[0].sent))
-    };
-    let can_announce = is_listening && run.declares(&format!("{capability}/listChanged"));
-    let is_announced = can_announce && has_announced(run, &format!("notifications/{capability}/list_changed")).await;
-    if can_announce {
-        verdicts.judge(&sent, (!is_announced).then(|| finding(", and no notification said so.")));
-    }
-    // Resources come and go by nature. The other lists are what a user approved.
-    let is_volatile = capability == "resources";
-    if !is_volatile {
-        verdicts.fail("catalog/unchanged-by-calls", finding("."));
-    }
-    if !run.revision.is_modern() {
-        return;
-    }
-    // A list may change with time, but then a new connection sees the change too.
-    let fresh = match run.server.start(run.revision).await {
-        Ok(session) => {
-            if is_announced && !is_volatile {
-                run.let_age().await;
-            }
-            session.list(section).await.ok()
-        }
-        Err(_) => None,
-    };
-    let is_own_process = run.session().stdio().is_some();
-    match fresh.map(|fresh| difference(section, first.items(), &fresh).is_none()) {
-        Some(true) if !(is_own_process && is_announced && is_volatile) => {
-            verdicts.fail(&independent, finding(", though a new connection still gets the first list."));
-        }
-        Some(false) if !is_own_process && !is_announced && !is_volatile => {
-            verdicts.fail(&independent, finding(". The list was steady until then, and no change was announced."));
-        }
-        _ => verdicts.skip(&independent, "the list may have changed with time"),
-    }
 }

@@ -1,0 +1,106 @@
+//! Lists again after the calls, to see whether anything changed, why, and whether the server said so.
+
+use futures_util::future::join_all;
+use serde_json::json;
+use tokio::time::{sleep, timeout};
+
+use super::{
+    calls::repeatable,
+    listening::Watching,
+    lists::{difference, judge_order},
+};
+use crate::{
+    check::{
+        run::Run,
+        verdict::{Evidence, Finding, Verdicts},
+    },
+    client::{GRACE, Listing},
+    wire::Direction,
+};
+
+/// Whether the server has sent `method`, or does so shortly.
+async fn has_announced(run: &Run<'_>, method: &str) -> bool {
+    let session = run.session();
+    let sighted = session.sighted(|frame| frame.direction == Direction::Received && frame.method() == Some(method));
+    timeout(GRACE * 10, sighted).await.is_ok()
+}
+
+pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
+    let Watching { steady, subscribed, is_listening } = run.watching.take();
+    // A relaunched server has lost its subscriptions.
+    let is_listening = is_listening && run.line.sessions().len() == 1;
+    for later in join_all(steady.into_iter().map(|section| run.list(section))).await {
+        if later.stop.is_none() {
+            judge_change(run, &later, is_listening, verdicts).await;
+        }
+    }
+    let Some((uri, first)) = subscribed.filter(|_| is_listening) else { return };
+    let later = run.ask("resources/read", json!({"uri": uri})).await;
+    match first.result().zip(later.result()) {
+        Some((first, now)) if first["contents"] != now["contents"] => {
+            let finding =
+                Finding::of(&later, "The resource changed during the run, and its subscriber was not told.").about(uri);
+            let is_announced = has_announced(run, "notifications/resources/updated").await;
+            verdicts.judge("resources/updated-sent", (!is_announced).then(|| finding.rerun_by_check()));
+        }
+        _ => verdicts.skip("resources/updated-sent", "the subscribed resource did not change"),
+    }
+}
+
+async fn judge_change(run: &Run<'_>, later: &Listing, is_listening: bool, verdicts: &mut Verdicts) {
+    let (section, first) = (later.section, run.listing(later.section));
+    let capability = section.spelling().capability;
+    let (independent, sent) =
+        (format!("{capability}/list-connection-independent"), format!("{capability}/list-changed-sent"));
+    let Some(change) = difference(section, first.items(), later.items()) else {
+        judge_order(first, later, verdicts);
+        [&independent, "catalog/unchanged-by-calls"].into_iter().for_each(|check| verdicts.pass(check));
+        return verdicts.skip(&sent, "the list did not change");
+    };
+    let finding = |ending: &str| {
+        let finding = Finding::new(format!("After the run's requests, {change}{ending}"));
+        finding.showing(Evidence::sent(&later.pages[0].sent))
+    };
+    let can_announce = is_listening && run.declares(&format!("{capability}/listChanged"));
+    let is_announced = can_announce && has_announced(run, &format!("notifications/{capability}/list_changed")).await;
+    if can_announce {
+        verdicts.judge(&sent, (!is_announced).then(|| finding(", and no notification said so.")));
+    }
+    // Resources come and go by nature. The other lists are what a user approved.
+    let is_volatile = capability == "resources";
+    if !is_volatile {
+        verdicts.fail("catalog/unchanged-by-calls", finding("."));
+    }
+    if !run.revision.is_modern() {
+        return;
+    }
+    let is_own_process = run.session().stdio().is_some();
+    if !(is_own_process && is_announced && is_volatile) && is_private(run, first).await {
+        verdicts.fail(&independent, finding(", though a new connection still gets the first list."));
+    } else if !is_own_process && !is_announced && !is_volatile && follows_calls(run, later).await {
+        verdicts.fail(&independent, finding(". The list changes again with more calls, and not without them."));
+    } else {
+        verdicts.skip(&independent, "the list may have changed with time");
+    }
+}
+
+/// Whether a new connection still gets the `first` list. It would see a change that came with time.
+async fn is_private(run: &Run<'_>, first: &Listing) -> bool {
+    let Ok(session) = run.server.start(run.revision).await else { return false };
+    run.let_age().await;
+    session.list(first.section).await.is_ok_and(|fresh| difference(first.section, first.items(), &fresh).is_none())
+}
+
+/// Whether the list changes once more with more calls, and then rests for longer than both changes took.
+///
+/// One change may be a deployment, and those of a clock go on without calls.
+async fn follows_calls(run: &Run<'_>, changed: &Listing) -> bool {
+    let section = changed.section;
+    join_all(repeatable(run).map(async |tool| run.line.ask(&tool.call(run, tool.arguments())).await)).await;
+    let again = run.list(section).await;
+    if again.stop.is_some() || difference(section, changed.items(), again.items()).is_none() {
+        return false;
+    }
+    sleep(run.listing(section).pages[0].sent.at.elapsed().min(run.server.options.timeout)).await;
+    difference(section, again.items(), run.list(section).await.items()).is_none()
+}

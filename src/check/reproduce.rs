@@ -1,0 +1,55 @@
+//! The command that shows a finding again.
+
+use serde_json::Value;
+use wildmatch::WildMatch;
+
+use super::{Policy, own, plan::Server, prose::credential, suite::Record, verdict::Rerun};
+use crate::revision::Revision;
+
+/// A longer command is of no use to a reader, and `check --only` stands in for it.
+const LONGEST_COMMAND: usize = 1500;
+
+pub fn command(server: &Server, revision: Revision, record: &Record, rerun: &Rerun) -> String {
+    let line = |verb, mut words: Vec<String>| {
+        if !matches!(rerun, Rerun::Unpinned) {
+            words.extend(["--protocol".into(), revision.to_string()]);
+        }
+        server.target.command_line(verb, &words)
+    };
+    let direct = match rerun {
+        Rerun::Check | Rerun::Unpinned => None,
+        Rerun::Diff(snapshot) => Some(server.target.command_line_after(&["diff", &snapshot.to_string_lossy()], &[])),
+        Rerun::Raw(text) => Some(line("send", vec!["--raw".into(), text.clone()])),
+        Rerun::Request { method, params } => Some(match call_words(method, params) {
+            Some(words) => line("call", words),
+            None if params.as_object().is_none_or(|members| members.is_empty()) => line("send", vec![method.clone()]),
+            None => line("send", vec![method.clone(), params.to_string()]),
+        }),
+    };
+    direct
+        .filter(|command| command.len() <= LONGEST_COMMAND && credential(command).is_none())
+        .unwrap_or_else(|| line("check", check_words(server.policy, record)))
+}
+
+fn check_words(policy: &Policy, record: &Record) -> Vec<String> {
+    let repeated = |option: &'static str| move |glob: &WildMatch| [option.into(), glob.to_string()];
+    let calls = policy.allow_call.iter().flat_map(repeated("--allow-call"));
+    let allowed = calls.chain(policy.allow_tools.iter().flatten().flat_map(repeated("--allow-tool")));
+    let suite = record.origin.iter().flat_map(|origin| ["--suite".into(), origin.file.to_string_lossy().into()]);
+    let only = ["--only".into(), own::with_prerequisites(&record.id, &policy.own), "--verbose".into()];
+    suite.chain(only).chain(allowed).collect()
+}
+
+/// The words for `mcproof call`, if it would send exactly these params.
+fn call_words(method: &str, params: &Value) -> Option<Vec<String>> {
+    let (name, arguments) = (params["name"].as_str()?, params.get("arguments")?);
+    if method != "tools/call" || params.as_object()?.len() != 2 || name.starts_with('-') {
+        return None;
+    }
+    let is_word = |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let words = match arguments.as_object().filter(|members| members.keys().all(is_word)) {
+        Some(members) => members.iter().map(|(name, value)| format!("{name}:={value}")).collect(),
+        None => vec!["--args".into(), arguments.to_string()],
+    };
+    Some([vec![name.into()], words].concat())
+}
