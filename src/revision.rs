@@ -21,6 +21,17 @@ pub enum Era {
     Modern,
 }
 
+/// How a client finds out where to log in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Discovery {
+    Unspecified,
+    /// The server's origin is the authorization server, with metadata or at default paths.
+    AtOrigin,
+    /// A 401 points to the resource metadata.
+    ByChallenge,
+    ByChallengeOrWellKnown,
+}
+
 /// What the client and the checks need to know about one revision.
 pub struct Traits {
     pub name: &'static str,
@@ -33,21 +44,34 @@ pub struct Traits {
     pub prefers_is_error: bool,
     /// A schema without `$schema` is 2020-12. Before, no dialect was prescribed.
     pub default_dialect: bool,
+    /// A server that completes arguments says so. Before, there was the method but no capability.
+    pub declares_completions: bool,
     /// The error code for a resource that does not exist.
     pub resource_not_found: i64,
+    pub discovery: Discovery,
 }
 
-const fn row(name: &'static str, era: Era, flags: [bool; 4], resource_not_found: i64) -> Traits {
-    let [version_header, polls_streams, prefers_is_error, default_dialect] = flags;
-    Traits { name, era, version_header, polls_streams, prefers_is_error, default_dialect, resource_not_found }
+const fn row(name: &'static str, era: Era, flags: [bool; 5], resource_not_found: i64, discovery: Discovery) -> Traits {
+    let [version_header, polls_streams, prefers_is_error, default_dialect, declares_completions] = flags;
+    Traits {
+        name,
+        era,
+        version_header,
+        polls_streams,
+        prefers_is_error,
+        default_dialect,
+        declares_completions,
+        resource_not_found,
+        discovery,
+    }
 }
 
 static TABLE: [Traits; 5] = [
-    row("2024-11-05", Era::Legacy, [false, false, false, false], -32002),
-    row("2025-03-26", Era::Legacy, [false, false, false, false], -32002),
-    row("2025-06-18", Era::Legacy, [true, false, false, false], -32002),
-    row("2025-11-25", Era::Legacy, [true, true, true, true], -32002),
-    row("2026-07-28", Era::Modern, [true, false, true, true], -32602),
+    row("2024-11-05", Era::Legacy, [false, false, false, false, false], -32002, Discovery::Unspecified),
+    row("2025-03-26", Era::Legacy, [false, false, false, false, true], -32002, Discovery::AtOrigin),
+    row("2025-06-18", Era::Legacy, [true, false, false, false, true], -32002, Discovery::ByChallenge),
+    row("2025-11-25", Era::Legacy, [true, true, true, true, true], -32002, Discovery::ByChallengeOrWellKnown),
+    row("2026-07-28", Era::Modern, [true, false, true, true, true], -32602, Discovery::ByChallengeOrWellKnown),
 ];
 
 impl Revision {

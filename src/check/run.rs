@@ -11,6 +11,7 @@ use futures_util::future::join_all;
 use serde_json::Value;
 
 use super::{
+    auth,
     baseline::Reach,
     exchanges,
     judges::{JUDGES, Stage},
@@ -198,7 +199,12 @@ pub async fn check(server: &Server<'_>, session: Session, legacy_side: Option<&L
     let run = Run { server, revision, line, legacy_side, listed, exercises, watching, coverage, asides, streams };
     let mut verdicts = run.stage(Opening, &due).await;
     run.list_everything().await;
-    let gentle = run.stages(&[Listening, Requests, GoodCalls, BadCalls, Logs, Relisting], &due);
+    let mut shut_out = None;
+    let gentle = async {
+        let verdicts = run.stages(&[Listening, Requests, GoodCalls, BadCalls, Logs, Relisting], &due).await;
+        shut_out = auth::shut_out(&run).await;
+        verdicts
+    };
     let (harsh, aside) = (run.stages(&[Hazards, Extremes, Closing], &due), run.stage(Aside, &due));
     let ((gentle, harsh), aside) = match server.agenda.get().filter(|agenda| !agenda.is_empty()) {
         None => tokio::join!(async { (gentle.await, harsh.await) }, aside),
@@ -214,10 +220,11 @@ pub async fn check(server: &Server<'_>, session: Session, legacy_side: Option<&L
     let mut coverage = Coverage { reach: Reach::of(&run, &verdicts), ..run.coverage.take() };
     let declared = run.listings().iter().filter(|listing| run.declares(listing.section.spelling().capability));
     let turned_away = declared.map(Listing::last_page).find(|page| page.is_turned_away());
-    if let Some(reason) = run.line.given_up().or(turned_away.map(|page| page.failure().cause())) {
+    if let Some(reason) = run.line.given_up().or(turned_away.map(|page| page.failure().cause())).or(shut_out) {
         coverage.cut_short = true;
         coverage.notes.push(format!("The run was cut short: {reason}."));
     }
+    coverage.notes.extend(auth::advice(&run));
     coverage.notes.extend(run.line.past_limit.take().map(|cause| format!("An answer went unjudged: {cause}.")));
     RunReport::new(server, revision, &reported, verdicts, coverage)
 }

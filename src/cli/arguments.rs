@@ -6,7 +6,6 @@ use indexmap::IndexMap;
 use serde_json::{Value, value::RawValue};
 
 use super::outcome::Error;
-pub use crate::secrets::remember_arguments as remember_secrets;
 use crate::{
     files,
     text::{excerpt, visible},

@@ -18,7 +18,7 @@ use crate::{
     catalog::Section,
     client::{Exchange, GRACE, Outgoing, Session},
     config::Target,
-    report, schema,
+    report, schema, secrets,
     text::{closest, excerpt},
     wire::Failure,
 };
@@ -124,6 +124,7 @@ pub async fn read(args: ReadArgs) -> Result<Outcome, Error> {
     let (uri, words) = first(words, "URI to read")?;
     refuse_extra(words)?;
     let (session, answers) = args.output.connect(&target, &args.input).await?;
+    let _stream = session.listen_for_questions().await;
     let request = session.request("resources/read", json!({"uri": uri}));
     let exchange = session.complete(request.with_progress(), |request| request).await;
     args.output.show_fetched(&session, Section::Resources, uri, &exchange).await.inspect(|_| answers.advise(&exchange))
@@ -134,6 +135,7 @@ pub async fn prompt(args: PromptArgs) -> Result<Outcome, Error> {
     let (name, words) = first(words, "prompt to get")?;
     let json = arguments::merged(None, arguments::pairs(words)?, |_, _| true)?;
     let (session, answers) = args.output.connect(&target, &args.input).await?;
+    let _stream = session.listen_for_questions().await;
     let request = session.request("prompts/get", json!({"name": name, "arguments": arguments::parsed(&json)}));
     let exchange = complete(&session, request, &json).await;
     args.output.show_fetched(&session, Section::Prompts, name, &exchange).await.inspect(|_| answers.advise(&exchange))
@@ -153,7 +155,7 @@ pub async fn send(args: SendArgs) -> Result<Outcome, Error> {
     let typed = words.first().map(|source| arguments::json_from(source, "PARAMS")).transpose()?;
     let params = typed.as_deref().map_or(Value::Null, arguments::parsed);
     let typed = typed.filter(|_| !params.is_null());
-    arguments::remember_secrets(&params);
+    secrets::remember_arguments(&params);
     let session = args.output.common.connect(&target).await?;
     if method.starts_with("notifications/") {
         let notification = as_typed(Outgoing::notification(session.revision, method, params), typed)?;
@@ -171,7 +173,7 @@ pub async fn send(args: SendArgs) -> Result<Outcome, Error> {
 
 /// Sends a call or a prompt's request, with its arguments spelled as they were typed.
 async fn complete(session: &Session, request: Outgoing, typed: &RawValue) -> Exchange {
-    arguments::remember_secrets(&request.message["params"]);
+    secrets::remember_arguments(&request.message["params"]);
     session.complete(request.with_progress(), |request| request.verbatim("/params/arguments", typed.get())).await
 }
 

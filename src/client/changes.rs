@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use super::{Outgoing, Pending, Session};
 use crate::wire::{Failure, SESSION_HEADER};
 
-/// Some servers hold back the head of a stream until its first event.
-const OPENING_PATIENCE: Duration = Duration::from_secs(1);
+/// Some servers hold back the head of a stream until its first event. After this long, a fence stands in for it.
+const OPENING_PATIENCE: Duration = Duration::from_millis(20);
+const FENCE_PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Changes {
     session: Session,
@@ -25,22 +26,33 @@ impl Session {
         announced.map(|list| (format!("{list}ListChanged"), true.into())).collect()
     }
 
-    /// Opens a legacy session's GET stream, on which a server may ask for input. Dropping the handle closes it.
-    pub async fn listen_for_questions(&self) -> Option<Pending> {
+    /// Whether the server may ask for input on a legacy session's GET stream.
+    fn may_ask_aside(&self) -> bool {
         let is_askable = self.options.capabilities.as_object().is_some_and(|offered| !offered.is_empty());
-        self.http().filter(|link| is_askable && link.agreed().contains_key(SESSION_HEADER))?;
-        let mut stream = self.start(&Outgoing::bodiless(Method::GET));
-        let _ = tokio::time::timeout(OPENING_PATIENCE, self.opened(&mut stream)).await;
+        is_askable && self.http().is_some_and(|link| link.agreed().contains_key(SESSION_HEADER))
+    }
+
+    /// Opens that stream, if there is one. Dropping the handle closes it.
+    pub async fn listen_for_questions(&self) -> Option<Pending> {
+        let mut stream = self.may_ask_aside().then(|| self.start(&Outgoing::bodiless(Method::GET)))?;
+        let fenced = async {
+            tokio::time::sleep(OPENING_PATIENCE).await;
+            self.start(&self.fence()).within(FENCE_PATIENCE).await
+        };
+        tokio::select! {
+            _ = self.opened(&mut stream) => {}
+            _ = fenced => {}
+        }
         Some(stream)
     }
 
-    /// Starts to listen for changes to any list.
+    /// Starts to listen for changes to any list, and so for questions too.
     pub fn changes(&self) -> Changes {
         let filter = self.change_filter();
         let request = match (filter.is_empty(), self.revision.is_modern()) {
-            (true, _) => None,
-            (false, true) => Some(self.request("subscriptions/listen", json!({"notifications": filter}))),
-            (false, false) => self.http().map(|_| Outgoing::bodiless(Method::GET)),
+            (true, _) if !self.may_ask_aside() => None,
+            (_, true) => Some(self.request("subscriptions/listen", json!({"notifications": filter}))),
+            (_, false) => self.http().map(|_| Outgoing::bodiless(Method::GET)),
         };
         Changes { session: self.clone(), stream: request.map(|request| self.start(&request)) }
     }

@@ -21,8 +21,6 @@ impl Session {
     ///
     /// It returns once the server is gone or turns this client away.
     pub async fn follow(&self, mut show: impl FnMut(Catalog, Option<String>)) -> Failure {
-        // A server asks its questions on the stream that announces changes, so one is needed even without those.
-        let _questions = if self.change_filter().is_empty() { self.listen_for_questions().await } else { None };
         let (mut changes, mut pause) = (self.changes(), FIRST_PAUSE);
         loop {
             match self.partial_catalog().await {
@@ -35,6 +33,8 @@ impl Session {
                 // Only the stream has ended. The next listing tells whether the server is still there.
                 Err(_) => {
                     sleep(pause).await;
+                    // A session that has expired is reopened by a request, and not by the GET for a stream.
+                    self.exchange(&self.fence()).await;
                     (changes, pause) = (self.changes(), LONGEST_PAUSE.min(pause * 2));
                 }
             }

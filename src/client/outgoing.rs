@@ -46,6 +46,10 @@ pub struct Outgoing {
     pub message: Value,
     /// Goes out in place of `message`.
     pub raw: Option<Bytes>,
+    /// A pointer into `message`, and the JSON text that goes out for the value there.
+    pub spelling: Option<(String, String)>,
+    /// The id that the client gave it, which a probe or a team's step may have replaced.
+    pub drawn_id: Option<Value>,
     pub http_method: Option<Method>,
     /// Changes to the session's headers. None removes one.
     pub headers: Vec<(HeaderName, Option<HeaderValue>)>,
@@ -73,7 +77,9 @@ impl Outgoing {
     pub fn request(revision: Revision, capabilities: &Value, method: &str, params: Value) -> Self {
         let mut request = Self::notification(revision, method, params);
         let members = request.message.as_object_mut().expect("a notification is an object");
-        members.shift_insert(1, "id".into(), fresh_id().into());
+        let id = Value::from(fresh_id());
+        members.shift_insert(1, "id".into(), id.clone());
+        request.drawn_id = Some(id);
         request.repeatable = method.ends_with("/list")
             || ["server/discover", "initialize", "ping", "resources/read", "prompts/get", "completion/complete"]
                 .contains(&method);
@@ -104,7 +110,7 @@ impl Outgoing {
     }
 
     /// Sets the headers that repeat parts of a modern message.
-    pub fn with_mirrored_headers(mut self, revision: Revision) -> Self {
+    fn with_mirrored_headers(mut self, revision: Revision) -> Self {
         if !revision.is_modern() {
             return self;
         }
@@ -132,7 +138,7 @@ impl Outgoing {
     }
 
     /// None where `params` or `_meta` is there but is not an object.
-    pub fn meta_mut(&mut self) -> Option<&mut serde_json::Map<String, Value>> {
+    fn meta_mut(&mut self) -> Option<&mut serde_json::Map<String, Value>> {
         let params = self.message.as_object_mut()?.entry("params").or_insert(json!({}));
         params.as_object_mut()?.entry("_meta").or_insert(json!({})).as_object_mut()
     }
@@ -168,8 +174,19 @@ impl Outgoing {
 
     /// The same request under a new id.
     pub fn anew(mut self) -> Self {
-        self.message["id"] = fresh_id().into();
+        self.draw_id();
         if self.message["params"]["_meta"].get(meta::PROGRESS_TOKEN).is_some() { self.with_progress() } else { self }
+    }
+
+    /// Gives it a new id, unless its id was chosen on purpose.
+    pub(super) fn renumber(&mut self) {
+        if self.drawn_id.as_ref() == Some(&self.message["id"]) {
+            self.draw_id();
+        }
+    }
+
+    fn draw_id(&mut self) {
+        self.message["id"] = self.drawn_id.insert(fresh_id().into()).clone();
     }
 
     pub fn faulty(self) -> Self {
@@ -177,21 +194,23 @@ impl Outgoing {
     }
 
     /// Spells the value at `pointer` as `json` does, so that big numbers and repeated members go out as typed.
-    pub fn verbatim(mut self, pointer: &str, json: &str) -> Self {
-        let marker = Value::from(format!("verbatim-{}", fastrand::u128(..)));
-        let mut marked = self.message.clone();
+    pub fn verbatim(self, pointer: &str, json: &str) -> Self {
+        // In valid JSON a line end can only be white space, and stdio has no room for one.
+        Self { spelling: Some((pointer.into(), json.replace(['\r', '\n'], " "))), ..self }
+    }
+
+    fn text(&self) -> String {
+        let Some((pointer, json)) = &self.spelling else { return self.message.to_string() };
+        let (mut marked, marker) = (self.message.clone(), Value::from(format!("verbatim-{}", fastrand::u128(..))));
         if let Some(place) = marked.pointer_mut(pointer) {
             *place = marker.clone();
-            // In valid JSON a line end can only be white space, and stdio has no room for one.
-            self.raw =
-                Some(marked.to_string().replacen(&marker.to_string(), &json.replace(['\r', '\n'], " "), 1).into());
         }
-        self
+        marked.to_string().replacen(&marker.to_string(), json, 1)
     }
 
     /// `agreed` holds the session's headers, and is None over stdio.
     pub(super) fn frame(&self, agreed: Option<HeaderMap>, resumes: bool) -> Frame {
-        let bytes = self.raw.clone().unwrap_or_else(|| self.message.to_string().into());
+        let bytes = self.raw.clone().unwrap_or_else(|| self.text().into());
         let json = (!self.message.is_null()).then(|| self.message.clone());
         let http = agreed.map(|mut headers| {
             let method = self.http_method.clone().unwrap_or(Method::POST);

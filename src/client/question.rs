@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::auth::is_secure;
+use crate::wire::is_secure;
 
 /// A request from a legacy server, or one of the `inputRequests` of a modern one.
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! What is sent again: requests that met a reset or a busy server, and those whose session has expired.
 
-use std::time::Duration;
+use std::{borrow::Cow, time::Duration};
 
 use serde_json::Value;
 use tokio::time::sleep;
@@ -26,9 +26,9 @@ fn retries_allowed(outgoing: &Outgoing, exchange: &Exchange, asked_pause: Option
         (_, Some(503)) if asked_pause.is_some() => RETRIES_WHEN_ASKED,
         // How a server takes a faulty message is the answer that was wanted.
         _ if outgoing.intent == Intent::Faulty => 0,
-        (_, Some(503)) => RETRIES_WHEN_UNAVAILABLE,
-        // The call may have run, and that it is read-only is only the server's hint.
+        // The call may have run, even behind a gateway's 503, and that it is read-only is only the server's hint.
         _ if exchange.sent.method() == Some("tools/call") => 0,
+        (_, Some(503)) => RETRIES_WHEN_UNAVAILABLE,
         (Err(failure), _) if failure.is_reset() || (broke_off && !exchange.is_late()) => RETRIES_AFTER_RESET,
         _ => 0,
     }
@@ -41,7 +41,6 @@ impl Connection {
     pub async fn exchange(&self, outgoing: &Outgoing) -> Exchange {
         let exchange = self.persist(outgoing).await;
         let names_own_session = outgoing.headers.iter().any(|(name, _)| name == SESSION_HEADER);
-        // A server that does not know the session has not run the request, so any kind may be sent again.
         if exchange.lost_session() && !names_own_session && self.reopen(&exchange).await.is_some() {
             return self.persist(outgoing).await;
         }
@@ -50,16 +49,21 @@ impl Connection {
 
     async fn persist(&self, outgoing: &Outgoing) -> Exchange {
         let (mut exchange, mut backoff) = (self.attempt(outgoing).await, Backoff::default());
+        let mut outgoing = Cow::Borrowed(outgoing);
         for retries in 0.. {
             let asked_pause = exchange.sent.head().filter(|head| head.is_busy()).and_then(|head| head.retry_after());
-            if retries >= retries_allowed(outgoing, &exchange, asked_pause)
+            if retries >= retries_allowed(&outgoing, &exchange, asked_pause)
                 || asked_pause.is_some_and(|pause| pause > self.options.timeout * LONGEST_PAUSE)
                 || self.ended().is_some()
             {
                 break;
             }
             sleep(asked_pause.unwrap_or_else(|| backoff.pause())).await;
-            let next = self.attempt(outgoing).await;
+            // The server may have read it, and a session takes each id only once.
+            if exchange.is_fatal() || exchange.opened_stream() {
+                outgoing.to_mut().renumber();
+            }
+            let next = self.attempt(&outgoing).await;
             // The server has crashed, which the dropped request shows and the refused connection would hide.
             if exchange.is_fatal() && matches!(next.reply, Err(Failure::Unreachable { .. })) {
                 break;
@@ -79,10 +83,18 @@ impl Connection {
     }
 
     /// Replaces the session that `refused` was sent in, unless another request has done so already.
+    ///
+    /// A server that does not know the session has not run the request, so then any kind may be sent again.
     async fn reopen(&self, refused: &Exchange) -> Option<()> {
         let (link, revision) = self.http().zip(self.revision())?;
+        let old = refused.sent.http.as_ref()?.headers.get(SESSION_HEADER)?;
+        // A tool that has run may pass on a 404 of its own. Its session then still answers.
+        if refused.sent.method() == Some("tools/call") {
+            let ping = Outgoing::request(revision, &Value::Null, "ping", Value::Null);
+            self.persist(&ping.header(SESSION_HEADER, old.to_str().ok())).await.lost_session().then_some(())?;
+        }
         let _one_at_a_time = self.reopening.lock().await;
-        if link.agreed().get(SESSION_HEADER) != refused.sent.http.as_ref()?.headers.get(SESSION_HEADER) {
+        if link.agreed().get(SESSION_HEADER) != Some(old) {
             return Some(());
         }
         let initialize = self.initialize_request(revision.name());

@@ -8,7 +8,7 @@ use super::{
     Exchange, Outgoing, Question, Session,
     input::{self, Pause},
 };
-use crate::{catalog::Section, revision::Revision, wire::Failure};
+use crate::{catalog::Section, wire::Failure};
 
 /// How long after the fence a reply may still come, at the least.
 pub const GRACE: Duration = Duration::from_millis(100);
@@ -59,8 +59,7 @@ impl Session {
         text: &str,
         arguments: &Value,
     ) -> Vec<String> {
-        // The first revision has the method, but no capability for it.
-        if !self.declares("completions") && self.revision != Revision::V2024_11_05 {
+        if !self.declares("completions") && self.revision.traits().declares_completions {
             return Vec::new();
         }
         let reference = match section {
@@ -93,7 +92,7 @@ impl Session {
     }
 
     /// The request that follows `exchange`, with the input that it asks for. None if it is final, or input is refused.
-    pub async fn next_round(&self, request: Outgoing, exchange: &Exchange) -> Option<Outgoing> {
+    async fn next_round(&self, request: Outgoing, exchange: &Exchange) -> Option<Outgoing> {
         let result = exchange.result().filter(|_| exchange.needs_input())?;
         let mut responses = Map::new();
         for (key, asked) in result["inputRequests"].as_object().into_iter().flatten() {

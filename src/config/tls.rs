@@ -1,16 +1,17 @@
 //! Certificates, as options and as settings.
 
-use std::{
-    error::Error,
-    fmt::Display,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use reqwest::{Certificate, Client, ClientBuilder, Identity};
+use rustls::{
+    RootCertStore,
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+};
 use serde::Deserialize;
 
 use super::{ConfigError, Target};
-use crate::{files, text::visible, wire::Tls};
+use crate::{files, wire::Tls};
+
+const DAMAGED: &str = "a certificate in it is damaged";
 
 #[derive(Clone, Debug, Default, Deserialize, clap::Args)]
 #[serde(default)]
@@ -29,7 +30,7 @@ pub struct TlsSettings {
 impl TlsSettings {
     /// For a host that is no target, and so is not shown the client's certificate.
     pub fn without_identity(&self) -> Result<Tls, ConfigError> {
-        Ok(Tls { roots: self.ca_cert.as_deref().map(roots).transpose()?.unwrap_or_default(), identity: None })
+        Ok(Tls::trusting(self.ca_cert.as_deref().map(roots).transpose()?.unwrap_or_default()))
     }
 
     /// Reads the files that these options name or, failing that, the target's settings.
@@ -42,27 +43,25 @@ impl TlsSettings {
         // The configured key belongs to the configured certificate.
         let configured_key = settings.client_key.clone().filter(|_| self.client_cert.is_none());
         let key = pick("client_key", &self.client_key, &configured_key)?;
-        let identity = match pick("client_cert", &self.client_cert, &settings.client_cert)? {
-            Some(certificate) => Some(identity(&certificate, key.as_deref().unwrap_or(&certificate))?),
-            None if key.is_some() => {
-                return Err(ConfigError("a client key needs its certificate: give --client-cert FILE".into()));
-            }
-            None => None,
-        };
         let roots = pick("ca_cert", &self.ca_cert, &settings.ca_cert)?.as_deref().map(roots).transpose()?;
-        Ok(Tls { roots: roots.unwrap_or_default(), identity })
+        let tls = Tls::trusting(roots.unwrap_or_default());
+        match pick("client_cert", &self.client_cert, &settings.client_cert)? {
+            Some(certificate) => with_identity(tls, &certificate, key.as_deref().unwrap_or(&certificate)),
+            None if key.is_some() => {
+                Err(ConfigError("a client key needs its certificate: give --client-cert FILE".into()))
+            }
+            None => Ok(tls),
+        }
     }
-}
-
-fn error_in(path: &Path, why: impl Display) -> ConfigError {
-    ConfigError(visible(&format!("{}: {why}", path.display())))
 }
 
 /// The PEM sections of a file whose label ends in `label`, without the spaces that editors and pasting leave.
 fn sections(path: &Path, label: &str) -> Result<String, ConfigError> {
     let text = files::read_text(path).map_err(|why| match why.kind() {
-        std::io::ErrorKind::Other => error_in(path, format!("{why}. It has to be PEM, not DER or PKCS #12")),
-        _ => error_in(path, why),
+        std::io::ErrorKind::Other => {
+            ConfigError::in_file(path, format!("{why}. It has to be PEM, not DER or PKCS #12"))
+        }
+        _ => ConfigError::in_file(path, why),
     })?;
     let (mut found, mut is_inside) = (String::new(), false);
     for line in text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()) {
@@ -73,40 +72,46 @@ fn sections(path: &Path, label: &str) -> Result<String, ConfigError> {
         is_inside &= !line.starts_with("-----END ");
     }
     if found.is_empty() {
-        return Err(error_in(path, format!("it has no PEM section that begins with -----BEGIN {label}-----")));
+        return Err(ConfigError::in_file(
+            path,
+            format!("it has no PEM section that begins with -----BEGIN {label}-----"),
+        ));
     }
     Ok(found)
 }
 
-/// The library looks inside certificates and keys only when it builds a client.
-fn try_out(builder: ClientBuilder) -> reqwest::Result<()> {
-    builder.tls_certs_only([]).no_proxy().build().map(drop)
+fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, ConfigError> {
+    let all: Result<_, _> = CertificateDer::pem_slice_iter(sections(path, "CERTIFICATE")?.as_bytes()).collect();
+    all.map_err(|_| ConfigError::in_file(path, DAMAGED))
 }
 
-fn roots(path: &Path) -> Result<Vec<Certificate>, ConfigError> {
-    Certificate::from_pem_bundle(sections(path, "CERTIFICATE")?.as_bytes())
-        .and_then(|roots| try_out(Client::builder().tls_certs_merge(roots.clone())).map(|()| roots))
-        .map_err(|_| error_in(path, "a certificate in it is damaged"))
+fn roots(path: &Path) -> Result<Vec<CertificateDer<'static>>, ConfigError> {
+    let roots = certificates(path)?;
+    let (_, unreadable) = RootCertStore::empty().add_parsable_certificates(roots.clone());
+    if unreadable == 0 { Ok(roots) } else { Err(ConfigError::in_file(path, DAMAGED)) }
 }
 
-fn identity(certificate: &Path, key: &Path) -> Result<Identity, ConfigError> {
-    let (chain, secret) = (sections(certificate, "CERTIFICATE")?, sections(key, "PRIVATE KEY"));
+fn with_identity(tls: Tls, certificate: &Path, key: &Path) -> Result<Tls, ConfigError> {
+    let (chain, secret) = (certificates(certificate)?, sections(key, "PRIVATE KEY"));
     let secret = secret.map_err(|why| match key == certificate {
         true => ConfigError(format!("{why}\n  Give the key with --client-key FILE.")),
         false => why,
     })?;
     if secret.contains("ENCRYPTED PRIVATE KEY") || secret.contains("Proc-Type:") {
-        return Err(error_in(key, "the key is encrypted; `openssl pkey -in FILE` gives it without its passphrase"));
+        return Err(ConfigError::in_file(
+            key,
+            "the key is encrypted; `openssl pkey -in FILE` gives it without its passphrase",
+        ));
     }
-    Identity::from_pem((chain + &secret).as_bytes())
-        .and_then(|identity| try_out(Client::builder().identity(identity.clone())).map(|()| identity))
-        .map_err(|why| match why.source().and_then(|cause| cause.downcast_ref()) {
-            Some(rustls::Error::InconsistentKeys(_)) => {
-                error_in(key, format!("this is not the key of the certificate in {}", certificate.display()))
-            }
-            Some(rustls::Error::InvalidCertificate(why)) => {
-                error_in(certificate, format!("the certificate cannot be used ({why})"))
-            }
-            _ => error_in(key, "the key or its certificate is damaged, or is not RSA, ECDSA or Ed25519"),
-        })
+    let unfit = || ConfigError::in_file(key, "the key is damaged, or is not RSA, ECDSA or Ed25519");
+    let secret = PrivateKeyDer::from_pem_slice(secret.as_bytes()).map_err(|_| unfit())?;
+    tls.showing(chain, secret).map_err(|why| match why {
+        rustls::Error::InconsistentKeys(_) => {
+            ConfigError::in_file(key, format!("this is not the key of the certificate in {}", certificate.display()))
+        }
+        rustls::Error::InvalidCertificate(why) => {
+            ConfigError::in_file(certificate, format!("the certificate cannot be used ({why})"))
+        }
+        _ => unfit(),
+    })
 }

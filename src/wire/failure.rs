@@ -88,7 +88,11 @@ impl Failure {
                 format!("the server answered HTTP {status} and points to {}", excerpt(body.trim()))
             }
             Self::Http { status, media_type, body, .. } if body.trim().is_empty() || media_type == "text/html" => {
-                format!("the server answered HTTP {status} with no JSON-RPC response")
+                let says_it_all = matches!(status.as_u16(), 401 | 403 | 407 | 429);
+                format!(
+                    "the server answered HTTP {status}{}",
+                    if says_it_all { "" } else { " with no JSON-RPC response" }
+                )
             }
             Self::Http { status, body, .. } => format!("the server answered HTTP {status}: {}", excerpt(body.trim())),
             Self::NoEndpoint(why) => {
@@ -121,7 +125,9 @@ impl Failure {
             Self::Http { advice: Some(advice), .. } => advice,
             Self::Http { status, media_type, .. } => match status.as_u16() {
                 200 if media_type == "text/event-stream" => ANSWER_LOST,
-                300..=399 => "Redirects are followed only within one origin, and only as 307 or 308. Give the new URL.",
+                300..=399 => {
+                    "Give that URL, if it is the server's. Only a 307 or 308 is followed, and never with credentials to another origin."
+                }
                 401 | 403 => "Give valid credentials, for example with -H 'Authorization: Bearer TOKEN'.",
                 407 => "The proxy wants credentials. Put them in its URL: HTTP_PROXY=http://USER:PASSWORD@HOST:PORT.",
                 429 => "The server is limiting requests. Try again later, or wait longer with --timeout.",

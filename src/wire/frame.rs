@@ -75,7 +75,7 @@ pub struct HttpRequest {
     /// Whether a 401 or 403 is a reason to look for a better token.
     pub heeds_challenge: bool,
     pub head: OnceLock<Head>,
-    /// What the user can do about a 401 or 403.
+    /// What the user can do about its status, where the usual advice would not do.
     pub advice: OnceLock<String>,
     pub stream: Mutex<StreamLog>,
 }

@@ -4,11 +4,11 @@ use std::{error::Error, io, iter::successors};
 
 use reqwest::{Client, ClientBuilder, StatusCode, redirect::Policy};
 use rustls::{AlertDescription as Alert, CertificateError};
-use url::{Host, Url};
+use url::Url;
 
-use super::{Failure, Tls};
+use super::{Failure, Tls, is_loopback, tls::is_authority};
 
-const MOST_REDIRECTS: usize = 5;
+pub(super) const MOST_REDIRECTS: usize = 5;
 
 /// What kept a request from reaching the server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,47 +21,28 @@ pub enum Obstacle {
     Untrusted,
     /// Its issuer may be trusted, but it is out of date or for another name.
     Certificate,
-    /// The server shows an authority's certificate as its own.
-    Authority,
     ClientCertificate,
     Handshake,
 }
 
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
-        None => false,
-    }
+/// Whether a redirect of this status asks for the same request again. After any other, a POST would lose its body.
+pub(super) fn keeps_request(status: StatusCode) -> bool {
+    matches!(status, StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT)
 }
 
-/// A client for the origin of `url` alone: it follows no redirect to another, where secrets must not go.
+/// A client for the way to `url`. It follows no redirect to another origin, where secrets must not go.
 pub fn http_client(url: &Url, tls: &Tls) -> ClientBuilder {
-    let origin = url.origin();
-    let redirects = Policy::custom(move |attempt| {
-        let keeps_body = matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
-        if keeps_body && attempt.url().origin() == origin && attempt.previous().len() <= MOST_REDIRECTS {
+    let redirects = Policy::custom(|attempt| {
+        let stays = attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
+        if keeps_request(attempt.status()) && stays && attempt.previous().len() <= MOST_REDIRECTS {
             attempt.follow()
         } else {
             attempt.stop()
         }
     });
-    let builder =
-        Client::builder().redirect(redirects).referer(false).user_agent(concat!("mcproof/", env!("CARGO_PKG_VERSION")));
-    let builder = if is_loopback(url) { builder.no_proxy() } else { builder };
-    if url.scheme() == "https" || (!is_loopback(url) && has_https_proxy()) {
-        tls.identity.iter().cloned().fold(builder.tls_certs_merge(tls.roots.clone()), ClientBuilder::identity)
-    } else {
-        // Loading the system's root certificates would take longer than a whole local call.
-        builder.tls_certs_only([])
-    }
-}
-
-/// Whether plain HTTP may go through a proxy that itself speaks TLS.
-fn has_https_proxy() -> bool {
-    let is_https = |name| std::env::var(name).is_ok_and(|proxy| proxy.to_ascii_lowercase().starts_with("https:"));
-    ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"].into_iter().any(is_https)
+    let builder = Client::builder().tls_backend_preconfigured(tls.config()).redirect(redirects).referer(false);
+    let builder = builder.user_agent(concat!("mcproof/", env!("CARGO_PKG_VERSION")));
+    if is_loopback(url) { builder.no_proxy() } else { builder }
 }
 
 /// `error` and all that lies under it. The `source` of an I/O error passes over the error that it wraps.
@@ -84,12 +65,14 @@ fn tls_obstacle(error: &rustls::Error) -> Option<(Obstacle, String)> {
         rustls::Error::InvalidCertificate(NotValidYet | NotValidYetContext { .. }) => {
             (Obstacle::Certificate, "its certificate is not valid yet".into())
         }
+        rustls::Error::InvalidCertificate(NotValidForNameContext { presented, .. }) if presented.is_empty() => {
+            (Obstacle::Certificate, "its certificate names no host in subjectAltName".into())
+        }
         rustls::Error::InvalidCertificate(NotValidForName | NotValidForNameContext { .. }) => {
             (Obstacle::Certificate, "its certificate is for another host name".into())
         }
-        // The verifier does not export this error's type.
-        rustls::Error::InvalidCertificate(Other(why)) if why.to_string() == "CaUsedAsEndEntity" => {
-            (Obstacle::Authority, "its certificate is an authority's (CA:TRUE), which cannot be a server's".into())
+        rustls::Error::InvalidCertificate(why) if is_authority(why) => {
+            (Obstacle::Untrusted, "its certificate is self-signed, or an authority's (CA:TRUE)".into())
         }
         rustls::Error::InvalidCertificate(why) => {
             (Obstacle::Certificate, format!("its certificate is invalid ({why})"))
@@ -128,7 +111,8 @@ impl Failure {
         });
         let (obstacle, cause) = if let Some(proxy) = error.proxy_url() {
             let proxy = &proxy[url::Position::BeforeHost..url::Position::AfterPort];
-            (Obstacle::Proxy, format!("cannot connect to the proxy {proxy}: {root}"))
+            let (obstacle, cause) = tls.and_then(tls_obstacle).unwrap_or((Obstacle::Proxy, root));
+            (obstacle, format!("cannot connect to the proxy {proxy}: {cause}"))
         } else if let Some(why) = tunnel {
             let why = if why == "unsuccessful" { "it denies the host, or cannot reach it" } else { &why };
             (Obstacle::Proxy, format!("the proxy opened no tunnel: {why}"))
@@ -136,7 +120,7 @@ impl Failure {
             // Under TLS 1.3, the refusal of a client certificate comes only after the handshake.
             found
         } else if error.is_builder() {
-            (Obstacle::Untrusted, root)
+            (Obstacle::Connection, root)
         } else if !error.is_connect() {
             return Self::Dropped(root);
         } else if error.is_dns() {
@@ -163,9 +147,6 @@ impl Obstacle {
             Self::Proxy => "Check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY, or exempt the host with NO_PROXY.",
             Self::Untrusted => "To trust a private authority or a self-signed certificate, give --ca-cert FILE.",
             Self::Certificate => "Check the URL's host name and this machine's clock, or renew the certificate.",
-            Self::Authority => {
-                "Make it again with `openssl req -x509 -addext basicConstraints=CA:FALSE …`, and give it to --ca-cert."
-            }
             Self::ClientCertificate => {
                 "Give one that the server trusts, with --client-cert FILE and --client-key FILE."
             }

@@ -99,6 +99,9 @@ impl SseLink {
             first.head.get_or_init(|| head.clone());
             return Err(get.unanswered(&String::from_utf8_lossy(&self.body(response).await?)));
         }
+        if response.url().origin() != self.remote.url.origin() {
+            return Err(Failure::NoEndpoint(format!("it has moved to {}; give that URL", excerpt(response.url()))));
+        }
         self.listener.log().is_open = true;
         let get = Arc::new(Frame { http: Some(get), ..Frame::new(Direction::Sent, Bytes::new(), None) });
         let (base, listener, (announce, announced)) =

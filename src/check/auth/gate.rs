@@ -12,7 +12,7 @@ use crate::{
     revision::Revision,
     secrets,
     text::excerpt,
-    wire::{Endpoint, SESSION_HEADER},
+    wire::{Endpoint, SESSION_HEADER, has_authorization},
 };
 
 pub struct Gate<'a> {
@@ -37,7 +37,7 @@ pub async fn has_credentials(server: &Server<'_>) -> bool {
         Some(bearer) => matches!(bearer.authorization().await, Ok(Some(_))),
         None => false,
     };
-    has_token || has_key(url, headers) || !url.username().is_empty() || url.password().is_some()
+    has_token || has_key(url, headers) || has_authorization(url, headers)
 }
 
 /// Why `exchange` says nothing about authorization, if that is so.

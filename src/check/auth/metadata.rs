@@ -8,9 +8,10 @@ use url::Url;
 use super::{finding, gate::Gate};
 use crate::{
     check::verdict::{Evidence, Finding, Verdicts},
-    client::auth::{Fetcher, OFFLINE_ACCESS, challenge_of, identifier, may_fetch},
-    revision::Revision,
+    client::auth::{Fetcher, OFFLINE_ACCESS, challenge_of, identifier},
+    revision::{Discovery, Revision},
     text::excerpt,
+    wire::may_fetch,
 };
 
 const DISCOVERABLE: &str = "auth/metadata-discoverable";
@@ -154,12 +155,12 @@ impl Published {
         if document.is_none() {
             document = reader.well_known().await;
         }
-        let is_march = revision == Revision::V2025_03_26;
+        let looks_at_origin = revision.traits().discovery == Discovery::AtOrigin;
         let at_origin = reader.at("/.well-known/oauth-authorization-server");
-        let has_server_metadata = (is_march || document.is_none())
+        let has_server_metadata = (looks_at_origin || document.is_none())
             && reader.document(at_origin, ["authorization_endpoint", "token_endpoint"]).await.is_some();
         let (mut absent_defaults, mut has_token_endpoint) = (None, false);
-        if is_march
+        if looks_at_origin
             && !has_server_metadata
             && let Some((authorize, _)) = reader.ask(Method::GET, reader.at("/authorize"), false).await
             && let Some((token, answer)) = reader.ask(Method::POST, reader.at("/token"), false).await
@@ -180,9 +181,10 @@ impl Published {
         self.pointer.is_some() || self.document.is_some() || self.has_server_metadata || self.has_token_endpoint
     }
 
-    /// Whether it is discovered only in the way of 2025-03-26.
-    pub fn is_of_march(&self) -> bool {
-        self.has_server_metadata && self.pointer.is_none() && self.document.is_none()
+    /// The revision that it gives away by having no metadata but an authorization server's.
+    pub fn implied_revision(&self) -> Option<Revision> {
+        let is_at_origin = self.has_server_metadata && self.pointer.is_none() && self.document.is_none();
+        Revision::ALL.into_iter().find(|revision| is_at_origin && revision.traits().discovery == Discovery::AtOrigin)
     }
 
     pub fn judge(&self, gate: &Gate<'_>, verdicts: &mut Verdicts) {
@@ -206,7 +208,7 @@ impl Published {
             (Some(_), Some(trouble)) => verdicts.skip(check, trouble),
             (fault, _) => verdicts.judge(check, fault.map(|message| finding(&gate.refusal, message))),
         };
-        let takes_well_known = self.revision > Revision::V2025_06_18;
+        let takes_well_known = self.revision.traits().discovery == Discovery::ByChallengeOrWellKnown;
         let also = if takes_well_known { ", and neither well-known URL has the metadata" } else { "" };
         let undiscovered = match &self.pointer {
             _ if takes_well_known && self.document.is_some() => None,

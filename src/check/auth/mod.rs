@@ -5,6 +5,8 @@ mod metadata;
 pub mod scopes;
 mod tokens;
 
+use std::{collections::HashSet, sync::Arc};
+
 use gate::Gate;
 use metadata::Published;
 use serde_json::Value;
@@ -17,10 +19,11 @@ use super::{
     verdict::{Evidence, Finding, Verdicts},
 };
 use crate::{
+    catalog::Section,
     client::{Exchange, auth::challenge_of},
     revision::Revision,
     text::excerpt,
-    wire::Failure,
+    wire::{Failure, Frame},
 };
 
 const FOLLOWS_SPEC: &str = "auth/follows-spec";
@@ -63,17 +66,42 @@ async fn audit(gate: &Gate<'_>, published: &Published, verdicts: &mut Verdicts) 
     tokens::judge(gate, verdicts).await;
 }
 
-pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
+fn requests(run: &Run) -> impl Iterator<Item = Arc<Frame>> {
     let frames = run.line.sessions().into_iter().flat_map(|session| session.transcript().frames);
-    let refused: Vec<_> = frames.filter(|sent| scopes::is_refusal(sent)).collect();
-    if let Some(advice) =
-        refused.iter().find_map(|sent| sent.http.as_ref()?.advice.get().filter(|text| !text.is_empty()))
-    {
-        run.coverage.borrow_mut().notes.extend(advice_lines(advice));
+    frames.filter(|frame| scopes::is_ordinary(frame))
+}
+
+fn lacks_login(sent: &Frame) -> bool {
+    sent.head().is_some_and(|head| head.status == 401)
+}
+
+/// The refusal that made the run worthless: of every call, or of everything once the token has run out.
+///
+/// A server that guards only some of its tools is judged by the others.
+pub(super) async fn shut_out(run: &Run<'_>) -> Option<String> {
+    requests(run).find(|sent| lacks_login(sent))?;
+    let listed: HashSet<_> = run.catalog().named(Section::Tools).map(|(name, _)| name).collect();
+    let is_listed = |sent: &Frame| sent.params()["name"].as_str().is_some_and(|name| listed.contains(name));
+    let calls: Vec<_> = requests(run).filter(|sent| sent.method() == Some("tools/call") && is_listed(sent)).collect();
+    if !calls.is_empty() && calls.iter().all(|sent| lacks_login(sent)) {
+        return Some("the server answered every call with HTTP 401 Unauthorized".into());
     }
+    let latest = run.ask(run.ordinary_method(), Value::Null).await;
+    lacks_login(&latest.sent).then(|| latest.failure().cause())
+}
+
+/// What the user can do about the requests that were refused for their token.
+pub(super) fn advice(run: &Run) -> Vec<String> {
+    let mut refused = requests(run).filter(|sent| scopes::is_refusal(sent));
+    let advice = refused.find_map(|sent| sent.http.as_ref()?.advice.get().cloned());
+    advice.iter().flat_map(|advice| advice_lines(advice)).collect()
+}
+
+pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
+    let refused = requests(run).find(|sent| lacks_login(sent));
     let (method, params) = if gate::has_credentials(run.server).await {
         (run.ordinary_method(), Value::Null)
-    } else if let Some(sent) = refused.iter().find(|sent| sent.head().is_some_and(|head| head.status == 401)) {
+    } else if let Some(sent) = &refused {
         (sent.method().unwrap_or_default(), sent.params().clone())
     } else {
         return skip_rest(verdicts, "the server asked for no credentials");
@@ -108,8 +136,7 @@ pub(super) async fn locked_out(server: &Server<'_>, failure: Failure) -> Result<
         status => status == Some(403) && published.shows_oauth(),
     };
     // A server that does things the way of 2025-03-26 must not be failed by rules that it may never have claimed.
-    let revision =
-        server.options.revision.unwrap_or(if published.is_of_march() { Revision::V2025_03_26 } else { assumed });
+    let revision = server.options.revision.or(published.implied_revision()).unwrap_or(assumed);
     if !is_about_tokens || !server.reported(revision).any(is_own) {
         return Err(failure);
     }

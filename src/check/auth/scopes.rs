@@ -16,11 +16,13 @@ const STATUS: &str = "auth/insufficient-scope-403";
 const CHALLENGE: &str = "auth/insufficient-scope-challenge";
 const ERROR: &str = "insufficient_scope";
 
-/// Whether `sent` was a valid request, and was turned down for its credentials.
+/// Whether `sent` is a valid request over HTTP, so that a 401 or 403 is about its credentials.
+pub fn is_ordinary(sent: &Frame) -> bool {
+    sent.intent == Intent::Valid && sent.is_request() && sent.http.as_ref().is_some_and(|http| http.heeds_challenge)
+}
+
 pub fn is_refusal(sent: &Frame) -> bool {
-    let is_request = sent.intent == Intent::Valid && sent.method().is_some() && sent.message().get("id").is_some();
-    let is_own = sent.http.as_ref().is_some_and(|http| http.heeds_challenge);
-    is_request && is_own && sent.head().is_some_and(|head| matches!(head.status.as_u16(), 401 | 403))
+    is_ordinary(sent) && sent.head().is_some_and(|head| matches!(head.status.as_u16(), 401 | 403))
 }
 
 pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {

@@ -9,7 +9,7 @@ use crate::{
         run::Run,
         verdict::{Finding, Verdicts},
     },
-    client::{Connection, Outgoing, Session},
+    client::{Connection, Outgoing, Session, auth},
     wire::{Endpoint, SESSION_HEADER, is_loopback},
 };
 
@@ -34,8 +34,7 @@ async fn judge_authentication(run: &Run<'_>, verdicts: &mut Verdicts) {
     if is_loopback(url) {
         return verdicts.skip(CHECK, "the server is on loopback");
     }
-    let mut url = url.clone();
-    let _ = (url.set_username(""), url.set_password(None), url.set_query(None));
+    let url = auth::identifier(url);
     let mut options = run.server.options.clone();
     (options.bearer, options.tls.identity) = (None, None);
     let Ok(anonymous) = Connection::open(&Endpoint::Http { url, headers: HeaderMap::new() }, &options) else {

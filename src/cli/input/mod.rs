@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     client::{self, Answer, Asked, Exchange, Options, Question, code},
-    schema,
+    schema, secrets,
     text::excerpt,
     tui::form::Rules,
 };
@@ -161,7 +161,7 @@ impl Answers {
             Given::Json(json) => arguments::parsed(json),
         };
         self.unused.lock().expect("no holder panics").shift_remove(name);
-        arguments::remember_secrets(&json!({name: value}));
+        secrets::remember_arguments(&json!({name: value}));
         Some(value)
     }
 

@@ -4,14 +4,11 @@ use std::io::Write;
 
 use serde_json::{Map, Value, json};
 
-use super::super::{
-    arguments,
-    outcome::{note, warn},
-};
+use super::super::outcome::{note, warn};
 use crate::{
     client::{Answer, Link, Question},
     report::style::{FAINT, NAME},
-    schema,
+    schema, secrets,
     text::{clipped, excerpt, indented, visible},
     tui::form::{Kind, Member, Rules, Spec},
 };
@@ -38,7 +35,7 @@ impl Interview<'_> {
             content.extend(value.map(|value| (member.name.clone(), value)));
         }
         let content = Value::Object(content);
-        arguments::remember_secrets(&content);
+        secrets::remember_arguments(&content);
         // A form without fields is a plain question, to which a stray Enter must not say yes.
         let (prompt, default) = match content == json!({}) {
             true => ("Accept? [y/N]".into(), false),

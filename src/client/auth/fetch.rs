@@ -8,36 +8,17 @@ use reqwest::{
     header::{AUTHORIZATION, HeaderMap},
     redirect::Policy,
 };
-use rmcp::transport::auth::{
-    OAuthAddressPolicy, OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRedirectPolicy, OAuthHttpRequest,
-};
+use rmcp::transport::auth::{OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRedirectPolicy, OAuthHttpRequest};
 use url::Url;
 
 use super::identifier;
 use crate::{
     client::Options,
     text::excerpt,
-    wire::{Failure, Tls, http_client, is_loopback},
+    wire::{Failure, Tls, http_client, is_secure, may_fetch},
 };
 
 const BODY_LIMIT: usize = 1 << 20;
-
-/// Whether what is sent to `url` is safe from onlookers.
-pub fn is_secure(url: &Url) -> bool {
-    url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url))
-}
-
-/// Whether the server at `server` may send this client to `url`.
-///
-/// Elsewhere than its own origin that takes https, so that a name which resolves to a private service gets no further
-/// than the handshake. Only a server on this machine may name this machine.
-pub fn may_fetch(server: &Url, url: &Url) -> bool {
-    let is_in_bounds = match is_loopback(url) {
-        true => is_loopback(server),
-        false => OAuthAddressPolicy::new(server).allowing_private_addresses().allows_url(url),
-    };
-    url.origin() == server.origin() || (is_secure(url) && is_in_bounds)
-}
 
 pub struct Fetcher {
     server: Url,
@@ -118,22 +99,5 @@ impl OAuthHttpClient for Fetcher {
             *self.last_failure.lock().expect("no holder panics") = response.as_ref().err().map(Failure::to_string);
             Ok(response?)
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_server_may_name_its_origin_and_secure_addresses_beyond_this_machine() {
-        let may = |server: &str, url: &str| may_fetch(&server.parse().unwrap(), &url.parse().unwrap());
-        assert!(may("http://mcp.example/mcp", "http://mcp.example/metadata"));
-        assert!(may("https://mcp.example/mcp", "https://sso.example/metadata"));
-        assert!(may("http://127.0.0.1:1/mcp", "http://localhost:2/metadata"));
-        for url in ["http://sso.example/", "https://localhost/", "https://[::1]/", "https://[fe80::1]/", "file:///x"] {
-            assert!(!may("https://mcp.example/mcp", url), "{url}");
-        }
-        assert!(!may("http://127.0.0.1:1/mcp", "http://sso.example/"));
     }
 }

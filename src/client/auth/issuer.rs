@@ -117,8 +117,14 @@ impl Issuer {
 }
 
 impl Resource {
+    /// None too if it is with another issuer or client than the user names.
     pub fn stored_login(&self) -> Result<Option<Login>, ConfigError> {
-        self.file.login(|| self.login_command(&self.settings.scopes))
+        let fits = |named: &Option<String>, stored: &str| {
+            named.as_ref().is_none_or(|named| named.trim_end_matches('/') == stored.trim_end_matches('/'))
+        };
+        let login = self.file.login(|| self.login_command(&self.settings.scopes))?;
+        Ok(login
+            .filter(|own| fits(&self.settings.issuer, &own.issuer) && fits(&self.settings.client_id, &own.client.id)))
     }
 
     /// A successor to the access token `stale`: the one that another process has stored meanwhile, or else a new one.

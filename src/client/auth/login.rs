@@ -10,7 +10,6 @@ use url::Url;
 use super::{
     LoginError,
     callback::{Callback, open_browser},
-    fetch::is_secure,
     issuer::Issuer,
     machine::Machine,
     resource::Resource,
@@ -24,7 +23,7 @@ use crate::{
         oauth::{OAuthSettings, secret_in},
     },
     text::{excerpt, visible},
-    wire::{Demand, Endpoint},
+    wire::{Demand, Endpoint, is_secure},
 };
 
 const PATIENCE: Duration = Duration::from_mins(5);

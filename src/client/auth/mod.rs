@@ -13,7 +13,7 @@ mod visit;
 use std::sync::Arc;
 
 pub use callback::open_browser;
-pub use fetch::{Fetcher, is_secure, may_fetch};
+pub use fetch::Fetcher;
 use keeper::Keeper;
 pub use login::{LoggedIn, LoginEvent, login, logout};
 use resource::Resource;

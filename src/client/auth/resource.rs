@@ -9,7 +9,7 @@ use crate::{
     client::{Connection, Options, Outgoing},
     config::{ConfigError, Target, oauth::OAuthSettings},
     revision::Revision,
-    wire::{Endpoint, Failure, Head},
+    wire::{Endpoint, Failure, Head, has_authorization},
 };
 
 pub struct Resource {
@@ -60,7 +60,7 @@ impl Resource {
     }
 
     pub fn has_own_credentials(&self) -> bool {
-        self.headers.contains_key(AUTHORIZATION) || !self.url.username().is_empty() || self.url.password().is_some()
+        has_authorization(&self.url, &self.headers)
     }
 
     pub fn login_command(&self, scopes: &[String]) -> String {

@@ -3,13 +3,14 @@
 use std::{
     collections::BTreeSet,
     io::{BufRead, BufReader},
+    sync::atomic::{AtomicBool, Ordering},
 };
 
 use serde_json::{Value, json};
 
 use super::{
     Ran, User,
-    server::{Bend, Guarded, METADATA, Reply, Seen, served},
+    server::{Bend, CLIENT, Guarded, METADATA, Reply, Seen, served},
 };
 
 const CHALLENGE: &str = "www-authenticate";
@@ -129,7 +130,7 @@ fn each_fault_raises_its_check_and_no_other() {
 
 #[test]
 fn a_lawful_server_passes_and_its_issuer_is_left_alone() {
-    let partly_open: Bend = |seen, reply| serve_if(seen.json["method"] != "tools/call", seen, reply);
+    let partly_open: Bend = |seen, reply| serve_if(seen.json["params"]["name"] != "audit", seen, reply);
     let well_known_only: Bend = |seen, reply| _ = (reply.status == 401).then(|| without_pointer(seen, reply));
     for (bend, has_token) in [((|_, _| {}) as Bend, true), (well_known_only, true), (partly_open, false)] {
         let server = Guarded::bent(bend);
@@ -151,6 +152,23 @@ fn without_a_token_the_run_is_incomplete_and_names_the_login() {
     user.run(&["check", &server.url, "--skip", "auth/*"]).expect(3, "Run: mcproof login");
     user.browse(&report.remedy()).expect(0, "Logged in");
     user.run(&["check", &server.url, "--only", "auth/*"]).expect(0, "PASSED");
+}
+
+#[test]
+fn a_run_is_incomplete_if_no_call_is_let_in_or_its_token_runs_out() {
+    let calls_guarded = Guarded::bent(|seen, reply| serve_if(seen.json["method"] != "tools/call", seen, reply));
+    let only = ["check", &calls_guarded.url, "--only", "tools/listed-callable"];
+    User::new().run(&only).expect(3, "every call with HTTP 401").expect(3, "Run: mcproof login");
+
+    static HAS_RUN_OUT: AtomicBool = AtomicBool::new(false);
+    let expiring = Guarded::bent(|seen, reply| {
+        if HAS_RUN_OUT.fetch_or(seen.json["params"]["name"] == "whoami", Ordering::Relaxed) && seen.path == "/mcp" {
+            *reply = Reply::new(401, Value::Null);
+        }
+    });
+    expiring.world().access.insert(CLIENT.1.into(), "read admin".into());
+    let only = ["check", &expiring.url, "--only", "tools/listed-callable", "--token-env", "SECRET"];
+    User::new().run(&only).expect(3, "INCOMPLETE").expect(3, "Check that the token in SECRET");
 }
 
 #[test]

@@ -87,6 +87,16 @@ fn a_token_goes_only_to_its_own_resource() {
     assert!(elsewhere.iter().all(|seen| seen.header("authorization").is_empty()));
 }
 
+#[test]
+fn a_login_with_another_issuer_or_client_than_the_one_named_is_not_used() {
+    let server = Guarded::start();
+    let (user, issuer) = (User::logged_in(&server), server.world().issuer.clone());
+    user.run(&["list", &server.url, "--issuer", &format!("{issuer}/")]).expect(0, "whoami");
+    for option in ["--issuer", "--client-id"] {
+        user.run(&["list", &server.url, option, "https://sso.example"]).expect(3, "needs a login");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn only_the_user_can_read_the_file() {

@@ -94,22 +94,3 @@ fn a_429_is_not_waited_out_for_ever() {
         assert_eq!(server.received("prompts/list").len(), attempts);
     }
 }
-
-#[test]
-fn a_redirect_is_followed_within_the_origin() {
-    let script = "bends: [{nth: 1, set: {status: 307, reply: null, headers/location: /elsewhere}}]";
-    let server = Server::new(Over::Http, script);
-    assert_eq!(server.run(&["list", "--format", "json"]).exits(0).json()["revision"], MODERN);
-    assert_eq!(server.received("server/discover").len(), 2);
-}
-
-#[test]
-fn nothing_follows_a_redirect_to_another_origin() {
-    let other = Server::new(Over::Http, "{}");
-    for status in [302, 307, 308] {
-        let set = format!("{{status: {status}, reply: null, headers/location: '{}'}}", other.url());
-        let ran = Server::bent(Over::Http, "'*'", &set).run(&["list", "-H", "X-Api-Key: for-the-first-alone"]);
-        ran.fails(3, &format!("points to {}", other.url()));
-    }
-    assert_eq!(other.arrivals(), [] as [Value; 0]);
-}

@@ -2,6 +2,8 @@
 
 mod front;
 mod proxies;
+mod questions;
+mod redirects;
 mod retries;
 mod secrets;
 mod sse;

@@ -1,4 +1,4 @@
-//! Proxies, names and redirects. The proxy stands in for every host, so `mcp.invalid` is reached on loopback.
+//! Proxies and names. The proxy stands in for every host, so `mcp.invalid` is reached on loopback.
 
 use super::{front::Front, tls::Authority, *};
 
@@ -66,16 +66,4 @@ fn loopback_and_exempt_hosts_go_past_the_proxy() {
     let exempt = run(through(&server, &proxy, URL).env("NO_PROXY", ".invalid").args(["--timeout", "5m"]));
     exempt.fails(3, "DNS has no address for mcp.invalid").says("spelling");
     assert_eq!(proxy.seen(), [""; 0]);
-}
-
-#[test]
-fn no_credential_follows_a_redirect_from_https_to_another_origin() {
-    let other = Server::new(Over::Http, "{}");
-    let set = format!("{{status: 307, reply: null, headers/location: '{}'}}", other.url());
-    let server = Server::bent(Over::Http, "tools/list", &set);
-    let front = Authority::new(&server, "ca.pem").front(&server, "127.0.0.1");
-    let url = front.url("https").replace("://", "://ann:url-password@");
-    let ran = server.beside(&["list", &url, "--ca-cert", "ca.pem", "--protocol", LEGACY, "-H", "X-Key: for-the-first"]);
-    ran.fails(3, &format!("points to {}", other.url()));
-    assert!(other.arrivals().is_empty());
 }

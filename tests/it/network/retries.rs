@@ -1,5 +1,7 @@
 //! Resets, busy servers, cut streams and expired sessions.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::{front::Front, *};
@@ -18,14 +20,14 @@ fn statuses(ran: &Ran, wanted: &[&str]) -> Vec<Value> {
 }
 
 #[test]
-fn a_503_is_retried_unless_the_call_may_have_an_effect() {
+fn a_503_is_retried_unless_it_answers_a_call() {
     let unavailable = "{status: 503, before: [], reply: Starting.}";
     let server = once("resources/read", unavailable);
     server.run(&["read", "harbour://fees"]).exits(0);
     assert_eq!(server.received("resources/read").len(), 2);
 
     let server = once("tools/call", unavailable);
-    server.run(&["call", "delete_mooring", "number=1"]).fails(3, "503");
+    server.run(&["call", "list_harbours"]).fails(3, "503");
     assert_eq!(server.received("tools/call").len(), 1);
 }
 
@@ -35,7 +37,8 @@ fn a_cut_connection_is_retried_a_few_times() {
         let server = Server::bent(Over::Http, "resources/read", set);
         let front = Front::cutting(&server, "All is calm.", cuts);
         server.beside(&["read", &front.url("http"), "harbour://fees"]).exits(code);
-        assert_eq!(server.received("resources/read").len(), attempts, "{set}");
+        let ids = server.received("resources/read").into_iter().map(|arrival| arrival["message"]["id"].to_string());
+        assert_eq!(HashSet::<_>::from_iter(ids).len(), attempts, "{set}");
     }
 }
 
@@ -77,7 +80,8 @@ fn a_resumption_outlasts_a_busy_server() {
 
 #[test]
 fn an_expired_session_is_reopened_and_the_new_one_is_closed() {
-    let server = once("tools/call", EXPIRED);
+    let bend = format!("{{when: {{session: session-1, method: [tools/call, ping]}}, set: {EXPIRED}}}");
+    let server = Server::new(Over::Http, &format!("{{world: {{sessionId: session-COUNT}}, bends: [{bend}]}}"));
     server.run(&["call", "delete_mooring", "number=1", "--protocol", LEGACY]).exits(0);
     let session = |arrival: &Value| arrival["http"]["headers"]["mcp-session-id"].clone();
     let sessions = |method| server.received(method).iter().map(session).collect::<Vec<_>>();
@@ -86,6 +90,13 @@ fn an_expired_session_is_reopened_and_the_new_one_is_closed() {
     assert!(calls.len() == 2 && calls[0] != calls[1]);
     assert_eq!(sessions("notifications/initialized"), calls);
     assert_eq!(session(&server.arrivals().pop().unwrap()), calls[1]);
+}
+
+#[test]
+fn a_call_that_gets_404_in_a_living_session_may_have_run_and_is_not_repeated() {
+    let server = once("tools/call", "{status: 404, before: [], reply: No such mooring.}");
+    server.run(&["call", "delete_mooring", "number=1", "--protocol", LEGACY]).fails(3, "No such mooring.");
+    assert_eq!(server.received("tools/call").len(), 1);
 }
 
 #[test]

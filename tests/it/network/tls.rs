@@ -42,7 +42,7 @@ impl Authority {
     }
 
     /// Saves NAME.crt, NAME.key, and both as NAME.pem.
-    fn enrol(&self, server: &Server, name: &str) {
+    pub fn enrol(&self, server: &Server, name: &str) {
         let (certificate, key) = self.issue(params(name));
         let (certificate, key) = (certificate.pem(), key.serialize_pem());
         for (ending, text) in [("pem", key.clone() + &certificate), ("crt", certificate), ("key", key)] {
@@ -111,10 +111,10 @@ fn each_fault_of_a_certificate_is_named() {
     let authority = Authority::new(&server, "ca.pem");
     let mut expired = params("127.0.0.1");
     expired.not_after = date_time_ymd(2001, 1, 1);
-    let mut signing = params("127.0.0.1");
-    signing.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    let nameless = CertificateParams::default();
     let misnamed = params("elsewhere.invalid");
-    for (params, cause) in [(expired, "has expired"), (misnamed, "for another host name"), (signing, "CA:FALSE")] {
+    for (params, cause) in [(expired, "has expired"), (misnamed, "for another host name"), (nameless, "names no host")]
+    {
         let front = front(&server, authority.issue(params), None);
         server.beside(&["list", &front.url("https"), "--ca-cert", "ca.pem"]).fails(3, cause).hides("To trust");
     }
@@ -183,4 +183,23 @@ fn a_certificate_file_may_be_saved_in_any_usual_way() {
         fs::write(server.folder.path().join("saved.pem"), bytes).unwrap();
         server.beside(&["list", &front.url("https"), "--ca-cert", "saved.pem"]).exits(0);
     }
+}
+
+#[test]
+fn a_self_signed_authority_may_serve_only_if_that_very_certificate_is_given() {
+    let server = Server::new(Over::Http, "{}");
+    Authority::new(&server, "other.pem");
+    let list = |host: &str, last_year, file| {
+        let (mut params, key) = (params(host), KeyPair::generate().unwrap());
+        (params.is_ca, params.not_after) = (IsCa::Ca(BasicConstraints::Unconstrained), date_time_ymd(last_year, 1, 1));
+        let certificate = params.self_signed(&key).unwrap();
+        fs::write(server.folder.path().join("own.pem"), certificate.pem()).unwrap();
+        let front = front(&server, (certificate, key), None);
+        server.beside(&["list", &front.url("https"), "--ca-cert", file])
+    };
+    list("127.0.0.1", 2999, "other.pem").fails(3, "self-signed").says("--ca-cert");
+    list("127.0.0.1", 2001, "own.pem").fails(3, "has expired");
+    list("elsewhere.invalid", 2999, "own.pem").fails(3, "for another host name");
+    assert!(server.arrivals().is_empty());
+    list("127.0.0.1", 2999, "own.pem").exits(0);
 }
