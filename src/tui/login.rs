@@ -23,9 +23,9 @@ enum Action {
 const KEYS: Keymap<Action> = Keymap::new(
     "Login",
     &[
-        hint("ctrl+y", Action::Copy, "copy the address"),
-        hint("enter", Action::Submit, "use what is pasted"),
         hint("esc", Action::Cancel, "cancel"),
+        hint("ctrl+y", Action::Copy, "copy address"),
+        hint("enter", Action::Submit, "use the paste"),
     ],
 );
 const WIDTH: u16 = 100;

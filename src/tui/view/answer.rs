@@ -190,7 +190,13 @@ impl Document {
             None => String::new(),
         };
         self.line(&[(Tone::Faint, &format!("{caption} · {}{about}", HumanBytes(bytes.len() as u64)))]);
-        self.blobs.insert(self.len() - 1, Arc::new(Blob { kind: binary.kind, extension: binary.extension(), bytes }));
+        let blob = Arc::new(Blob { kind: binary.kind, extension: binary.extension(), bytes });
+        self.blobs.insert(self.len() - 1, blob.clone());
+        if binary.mime_type.starts_with("text/")
+            && let Ok(text) = str::from_utf8(&blob.bytes)
+        {
+            self.text(text, Tone::Plain);
+        }
         if let Some(Ok(picture)) = picture {
             self.blank();
             self.pictures.insert(self.len() - 1, picture);

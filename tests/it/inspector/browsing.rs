@@ -49,7 +49,7 @@ fn findings_and_marks_take_the_levels_of_the_settings() {
     let settings = r#"levels = { "*" = "off", "design/*" = "must", "stdio/*" = "should" }"#;
     let mut terminal = Terminal::on_configured_mock(&script.to_string(), settings);
     assert!(!terminal.sees("△ must  design/").text().contains("  tools/"));
-    terminal.sees("Wire ✗1").press("6 n").sees("stdio/stdout-clean  SHOULD");
+    terminal.sees("Wire ✗1").press("6").sees("stray words").press("n").sees("stdio/stdout-clean  SHOULD");
 }
 
 #[test]

@@ -68,6 +68,13 @@ async fn every_kind_of_content_is_shown_and_a_link_is_followed_only_on_request()
 }
 
 #[tokio::test]
+async fn a_blob_of_text_is_decoded() {
+    let blob = json!({"uri": "harbour://log", "mimeType": "text/csv", "blob": BASE64_STANDARD.encode("north,\x1b[2J")});
+    let (mut stage, _) = tide(json!({"reply/result/content": [{"type": "resource", "resource": blob}]})).await;
+    stage.sees(r"north,\u{1b}[2J").await;
+}
+
+#[tokio::test]
 async fn an_image_is_decoded_only_within_bounds() {
     let images = [png(40, 10), png(20_000, 1), "AAAA".into(), png(40, 10)[..60].into()];
     let content = images.map(|data| json!({"type": "image", "mimeType": "image/png", "data": data}));
