@@ -39,7 +39,7 @@ fn respelled(token: &str) -> Cow<'_, str> {
 }
 
 /// Whether `text` is an object or an array that can be shown as a tree.
-pub(super) fn is_tree(text: &str) -> bool {
+fn is_tree(text: &str) -> bool {
     let mut depth = 0;
     let is_shallow = |token| {
         depth = depth + usize::from(matches!(token, "{" | "[")) - usize::from(matches!(token, "}" | "]"));

@@ -86,7 +86,7 @@ impl Listing {
         found.map(|index| self.list.select(index)).is_some()
     }
 
-    pub fn is_raw(&self) -> bool {
+    fn is_raw(&self) -> bool {
         self.raw.is_some()
     }
 

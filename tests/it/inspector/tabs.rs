@@ -20,7 +20,7 @@ fn an_image_is_drawn_without_colour_too_and_saved_beside_what_is_there() {
 #[test]
 fn stray_output_is_marked_on_the_wire_and_a_raw_frame_reaches_the_server() {
     let mut terminal = Terminal::on_mock("bends: [{when: {method: prompts/list}, set: {before/-: Ahoy}}]");
-    terminal.sees("Wire ✗1").press("6").sees("following").press("n").sees("stdio/stdout-clean");
+    terminal.sees("Wire ✗1").press("6").sees("stdout Ahoy").press("n").sees("stdio/stdout-clean");
     terminal.press("i").sees("Send a frame").paste("[\"qq\",").sees("Not JSON").press("ctrl+s").sees("error -32700");
     terminal.press("w").sees("trace-1.jsonl").press("enter").sees("Wrote");
     let trace = terminal.file("trace-1.jsonl");
