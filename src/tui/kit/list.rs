@@ -53,6 +53,8 @@ pub struct List {
     filter: LineInput,
     is_filtering: bool,
     is_log: bool,
+    /// The cursor was sent to its item, and stays there even if that is a log's last.
+    is_held: bool,
     rows: Rect,
 }
 
@@ -113,6 +115,7 @@ impl List {
 
     /// Moves to an item, and clears a filter that hides it.
     pub fn select(&mut self, index: usize) {
+        self.is_held = true;
         let position = self.shown().position(|shown| shown == index);
         if let Some(position) = position {
             self.cursor = position;
@@ -123,11 +126,12 @@ impl List {
     }
 
     pub fn go(&mut self, motion: Motion) {
+        self.is_held = false;
         self.cursor = motion.from(self.cursor, self.last(), self.rows.height);
     }
 
     pub fn is_following(&self) -> bool {
-        self.is_log && self.cursor == self.last()
+        self.is_log && !self.is_held && self.cursor == self.last()
     }
 
     /// Whether the filter is being typed.
