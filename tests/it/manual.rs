@@ -53,7 +53,7 @@ fn run(script: &str, source: &str) {
     fs::copy(root().join("reference-server/products.csv"), folder.path().join("products.csv")).unwrap();
     write(".mcp.json", r#"{"mcpServers": {"books": {"command": "python3"}}}"#);
     let mut prologue = PROLOGUE.to_owned();
-    if !script.contains("mcproof init") {
+    if !script.lines().any(|line| line.trim_start().starts_with("mcproof init")) {
         write("mcproof.toml", "[servers.shop]\ncommand = 'python3'\n");
         prologue += "mcproof snapshot shop\n";
     }
