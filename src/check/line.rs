@@ -81,6 +81,9 @@ impl<'a> Line<'a> {
 
     /// Sends a request beside others. If the server dies, each request in flight is sent again alone.
     pub async fn ask(&self, outgoing: &Outgoing) -> Exchange {
+        let subject = mirror::subject_of(&outgoing.message);
+        let is_culprit = || subject.is_some() && self.verdicts.borrow().has_finding(NO_CRASH, subject);
+        let was_culprit = is_culprit();
         if outgoing.repeatable && !self.takes_turns.get() {
             let _turn = self.gate.acquire().await;
             let session = self.session();
@@ -96,12 +99,21 @@ impl<'a> Line<'a> {
                 }
             }
         }
-        self.alone(outgoing, async |session| session.exchange(outgoing).await).await
+        let _all = self.gate.acquire_many(WIDTH).await;
+        // Calls that wait behind a fatal one of the same tool would use up the relaunches that other tools need.
+        if is_culprit() && !was_culprit {
+            return Exchange::not_sent(outgoing, "a like request has just crashed the server".into());
+        }
+        self.while_alone(outgoing, async |session| session.exchange(outgoing).await).await
     }
 
     /// Lets `send` have the connection to itself, on a live server.
     pub async fn alone(&self, outgoing: &Outgoing, send: impl AsyncFnOnce(&Session) -> Exchange) -> Exchange {
         let _all = self.gate.acquire_many(WIDTH).await;
+        self.while_alone(outgoing, send).await
+    }
+
+    async fn while_alone(&self, outgoing: &Outgoing, send: impl AsyncFnOnce(&Session) -> Exchange) -> Exchange {
         if self.session().ended().is_some() && self.given_up().is_none() {
             self.relaunch().await;
         }

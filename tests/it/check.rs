@@ -174,6 +174,22 @@ fn the_command_for_a_finding_on_the_era_probe_sends_that_probe() {
 }
 
 #[test]
+fn a_tool_that_crashes_on_every_bad_call_leaves_relaunches_for_the_others() {
+    let script = "
+        revisions: [2025-11-25]
+        bends: [{when: {refusal: arguments}, set: {crash: true}}]
+        world:
+          tools/1/inputSchema/properties: {a: &number {type: integer, minimum: 1, maximum: 5}, b: *number}
+          tools/2/inputSchema/properties/c: *number";
+    let report = json_of(&Mock::new(&[script]).run(&["check", "--format", "json"]));
+    assert_eq!(
+        failures(&report),
+        ["find_route", "get_tide", "list_harbours"].map(|tool| ("robustness/no-crash", tool))
+    );
+    assert_eq!(report["runs"][0]["coverage"]["cutShort"], false);
+}
+
+#[test]
 fn explain_gives_the_level_for_each_revision() {
     let output = run(&["explain", "resources/not-found"]);
     assert!(text(&output.stdout).contains("should up to 2025-11-25, must from 2026-07-28"), "{output:?}");
