@@ -75,7 +75,7 @@ impl Source {
     }
 
     /// The line that holds this byte, counted from 1.
-    pub fn line_of(&self, offset: usize) -> usize {
+    fn line_of(&self, offset: usize) -> usize {
         self.text[..self.text.floor_char_boundary(offset)].matches('\n').count() + 1
     }
 

@@ -8,7 +8,7 @@ use serde::{
 };
 use serde_json::{Value, value::RawValue};
 
-use crate::wire::parse_json;
+use crate::{text::pointer_steps, wire::parse_json};
 
 #[derive(Clone, Debug)]
 pub enum Spelled {
@@ -54,8 +54,7 @@ impl Spelled {
     }
 
     pub fn at_mut(&mut self, pointer: &str) -> Option<&mut Self> {
-        let mut steps = pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~"));
-        steps.try_fold(self, |value, step| match value {
+        pointer_steps(pointer).try_fold(self, |value, step| match value {
             Self::Object(members) => members.iter_mut().rfind(|(name, _)| *name == step).map(|(_, value)| value),
             Self::Array(items) => items.get_mut(step.parse::<usize>().ok()?),
             Self::Scalar(_) => None,

@@ -84,6 +84,21 @@ pub fn pointer_to(pointer: &str, member: impl Display) -> String {
     format!("{pointer}/{}", member.to_string().replace('~', "~0").replace('/', "~1"))
 }
 
+/// The member names and indices that `pointer` is made of (RFC 6901).
+pub fn pointer_steps(pointer: &str) -> impl Iterator<Item = String> {
+    pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~"))
+}
+
+/// A string as it is, and any other value as JSON.
+pub fn as_text(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), Into::into)
+}
+
+/// Whether `name` is only letters, digits and `_`, and so can stand bare in `name=value` or `$.name`.
+pub fn is_word(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
 /// `word` as one argument for a shell, masked, on one line and with nothing invisible in it.
 pub fn shell_word(word: &str) -> String {
     let word = secrets::mask(word);

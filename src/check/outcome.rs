@@ -40,6 +40,18 @@ pub struct CheckResult {
     pub listed: Option<Listed>,
 }
 
+impl CheckResult {
+    /// Whether it fails only because the baseline still lists it.
+    pub fn is_stale(&self) -> bool {
+        self.listed.as_ref().is_some_and(|listed| listed.stale)
+    }
+
+    /// Why the baseline lists it.
+    pub fn reason(&self) -> Option<&str> {
+        self.listed.as_ref()?.reason.as_deref()
+    }
+}
+
 /// What only findings carry.
 #[derive(Clone, Debug, Serialize)]
 pub struct Proof {

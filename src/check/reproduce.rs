@@ -4,7 +4,7 @@ use serde_json::Value;
 use wildmatch::WildMatch;
 
 use super::{Policy, own, plan::Server, prose::credential, suite::Record, verdict::Rerun};
-use crate::revision::Revision;
+use crate::{revision::Revision, text::is_word};
 
 /// A longer command is of no use to a reader, and `check --only` stands in for it.
 const LONGEST_COMMAND: usize = 1500;
@@ -46,8 +46,7 @@ fn call_words(method: &str, params: &Value) -> Option<Vec<String>> {
     if method != "tools/call" || params.as_object()?.len() != 2 || name.starts_with('-') {
         return None;
     }
-    let is_word = |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let words = match arguments.as_object().filter(|members| members.keys().all(is_word)) {
+    let words = match arguments.as_object().filter(|members| members.keys().all(|name| is_word(name))) {
         Some(members) => members.iter().map(|(name, value)| format!("{name}:={value}")).collect(),
         None => vec!["--args".into(), arguments.to_string()],
     };

@@ -13,7 +13,7 @@ use crate::{
     catalog::Section,
     client::Outgoing,
     revision::Revision,
-    text::{excerpt, visible},
+    text::{as_text, excerpt, visible},
     wire::Intent,
 };
 
@@ -152,9 +152,4 @@ impl Step {
         outgoing = self.headers.iter().fold(outgoing, |sum, (name, value)| sum.header(name, value.as_deref()));
         Outgoing { intent: if self.is_faulty() { Intent::Faulty } else { Intent::Valid }, ..outgoing }
     }
-}
-
-/// A string as it is, and any other value as JSON.
-pub fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), Into::into)
 }

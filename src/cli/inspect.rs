@@ -5,10 +5,10 @@ use std::{
     io::{IsTerminal, stdin, stdout},
 };
 
-use clap::CommandFactory;
+use clap::{CommandFactory, Subcommand};
 
 use super::{
-    Cli,
+    Cli, Command,
     arguments::refuse_extra,
     common::Common,
     outcome::{Error, Outcome},
@@ -34,15 +34,11 @@ pub struct Args {
     common: Common,
 }
 
-fn verbs() -> Vec<String> {
-    Cli::command().get_subcommands().map(|command| command.get_name().to_owned()).collect()
-}
-
 /// The command line, with `inspect` put in if it names no command.
 pub fn by_default(mut line: Vec<OsString>) -> Vec<OsString> {
     let is_for_clap = |first: &OsString| {
         ["help", "-h", "--help", "-V", "--version"].iter().any(|word| first == word)
-            || verbs().iter().any(|verb| first == verb.as_str())
+            || first.to_str().is_some_and(Command::has_subcommand)
     };
     if !line.get(1).is_some_and(is_for_clap) {
         line.insert(line.len().min(1), "inspect".into());
@@ -87,8 +83,10 @@ pub async fn run(Args { words, common }: Args) -> Result<Outcome, Error> {
 
 /// A mistyped command, or one behind an option, would otherwise be taken for a server's name.
 fn refuse_misplaced_verb(word: &str) -> Result<(), Error> {
-    let verbs = verbs();
-    match closest(word, verbs.iter().map(String::as_str)).filter(|verb| strsim::osa_distance(word, verb) <= 2) {
+    let cli = Cli::command();
+    match closest(word, cli.get_subcommands().map(clap::Command::get_name))
+        .filter(|verb| strsim::osa_distance(word, verb) <= 2)
+    {
         Some(verb) if verb == word => Err(Error::Usage(format!("options go after the command: mcproof {verb} …"))),
         Some(verb) => {
             Err(Error::Usage(format!("no command or server is named `{}`. Did you mean `{verb}`?", excerpt(word))))

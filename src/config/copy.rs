@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Config, ConfigError, Entry, Scalar, Target, target::variable, variables::host_environment};
+use super::{Config, ConfigError, Entry, Scalar, Target, places, target::variable, variables::host_environment};
 use crate::wire::Endpoint;
 
 /// `text` as a file has to spell it: a variable without a name is never set, so its default stands.
@@ -49,8 +49,9 @@ impl Config {
 
 /// The same entry, with its paths as seen from the working folder.
 fn moved(mut entry: Entry, folder: &Path, workspace: &Path) -> Entry {
-    let real = |folder: &Path| folder.join(".").canonicalize().ok();
-    if let Some(workspace) = real(workspace).filter(|workspace| Some(workspace) != real(Path::new("")).as_ref()) {
+    if let Some(workspace) =
+        places::real(workspace).filter(|workspace| Some(workspace) != places::real(Path::new("")).as_ref())
+    {
         let tables = entry.env.values_mut().chain(entry.headers.values_mut()).chain(&mut entry.args);
         let texts = [&mut entry.command, &mut entry.cwd, &mut entry.env_file].into_iter().flatten();
         for text in tables.map(|scalar| &mut scalar.0).chain(texts) {

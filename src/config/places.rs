@@ -37,7 +37,6 @@ pub fn project_of(file: &Path) -> Option<PathBuf> {
 }
 
 fn is_home(folder: &Path) -> bool {
-    let real = |folder: &Path| folder.join(".").canonicalize().ok();
     etcetera::home_dir().is_ok_and(|home| real(&home).is_some_and(|home| Some(home) == real(folder)))
 }
 
@@ -78,4 +77,9 @@ pub fn host_files() -> Vec<HostFile> {
 fn shown(path: &Path) -> String {
     let in_home = etcetera::home_dir().ok().and_then(|home| Some(Path::new("~").join(path.strip_prefix(home).ok()?)));
     visible(&in_home.as_deref().unwrap_or(path).to_string_lossy())
+}
+
+/// `folder` without links or `..`. The empty path is the working folder.
+pub fn real(folder: &Path) -> Option<PathBuf> {
+    folder.join(".").canonicalize().ok()
 }

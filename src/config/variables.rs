@@ -83,7 +83,7 @@ pub fn variable_name(words: &str) -> String {
 
 /// The variables that editors define. None of them is a secret.
 fn predefined(name: &str, workspace: &Path) -> Option<String> {
-    let workspace = || workspace.join(".").canonicalize().ok();
+    let workspace = || super::places::real(workspace);
     let path = match name {
         "workspaceFolder" => workspace()?,
         "workspaceFolderBasename" => workspace()?.file_name()?.into(),

@@ -34,27 +34,19 @@ struct Entry<'a> {
     revisions: Vec<Revision>,
 }
 
-fn is_stale(result: &CheckResult) -> bool {
-    result.listed.as_ref().is_some_and(|listed| listed.stale)
-}
-
-fn reason(result: &CheckResult) -> Option<&str> {
-    result.listed.as_ref()?.reason.as_deref()
-}
-
 fn entries(runs: &[RunReport]) -> Vec<Entry<'_>> {
     let mut entries: IndexMap<_, Entry> = IndexMap::new();
     for (run, result) in runs.iter().flat_map(|run| run.results.iter().map(move |result| (run, result))) {
         let Some(proof) = &result.proof else { continue };
         let new = || Entry { first: result, proof, subjects: IndexMap::new(), revisions: Vec::new() };
-        let entry = entries.entry((result.id, result.level, result.status, is_stale(result))).or_insert_with(new);
+        let entry = entries.entry((result.id, result.level, result.status, result.is_stale())).or_insert_with(new);
         entry.subjects.entry(result.subject.as_deref()).or_insert(&result.message);
         if entry.revisions.last() != Some(&run.revision) {
             entry.revisions.push(run.revision);
         }
     }
     let mut entries: Vec<_> = entries.into_values().collect();
-    entries.sort_by_key(|entry| (entry.first.status, is_stale(entry.first), entry.first.level));
+    entries.sort_by_key(|entry| (entry.first.status, entry.first.is_stale(), entry.first.level));
     entries
 }
 
@@ -120,7 +112,7 @@ pub(super) fn is_advice(result: &CheckResult) -> bool {
 }
 
 fn render_folded(entry: &Entry) -> String {
-    let why = reason(entry.first).map(|reason| format!("({})", excerpt(reason)));
+    let why = entry.first.reason().map(|reason| format!("({})", excerpt(reason)));
     let rest: Vec<_> = [subjects_of(entry)].into_iter().chain(why).filter(|part| !part.is_empty()).collect();
     let rest = if rest.is_empty() { String::new() } else { format!("  {FAINT}{}{FAINT:#}", rest.join("  ")) };
     format!("{MARGIN}{}{rest}\n", entry.first.id)
@@ -146,7 +138,7 @@ fn subjects_of(entry: &Entry) -> String {
 fn render_entry(entry: &Entry, verbose: bool) -> String {
     let Entry { first, proof, .. } = entry;
     let (style, word) = match first.status {
-        Status::Fail if is_stale(first) => (BAD, "STALE"),
+        Status::Fail if first.is_stale() => (BAD, "STALE"),
         Status::Fail => (BAD, "FAIL"),
         Status::Known => (NAME, "KNOWN"),
         _ => (CAUTION, "WARN"),
@@ -168,14 +160,14 @@ fn render_entry(entry: &Entry, verbose: bool) -> String {
         let _ = writeln!(out, "{MARGIN}{FAINT}{}{FAINT:#}", render_evidence(evidence));
     }
     let at = proof.location.as_ref().map(ToString::to_string).unwrap_or_default();
-    let reason = reason(first).map(visible).unwrap_or_default();
+    let reason = first.reason().map(visible).unwrap_or_default();
     let rows = [
         ("at", &*at),
         ("reason", &reason),
         ("rule", proof.requirement),
         ("fix", proof.fix),
-        ("spec", if is_stale(first) { "" } else { &first.spec }),
-        (if is_stale(first) { "update" } else { "rerun" }, &proof.reproduce),
+        ("spec", if first.is_stale() { "" } else { &first.spec }),
+        (if first.is_stale() { "update" } else { "rerun" }, &proof.reproduce),
     ];
     for (label, text) in rows.into_iter().filter(|(_, text)| !text.is_empty()) {
         let _ = writeln!(out, "{MARGIN}{FAINT}{label:<6}{FAINT:#} {text}");
@@ -245,7 +237,7 @@ fn render_summary(target: &Target, runs: &[RunReport], entries: &[Entry]) -> Str
             "  Did not call {tools} that may change something or reach outside; --allow-call GLOB allows them."
         );
     }
-    let is_new = |entry: &Entry| entry.first.status == Status::Fail && !is_stale(entry.first);
+    let is_new = |entry: &Entry| entry.first.status == Status::Fail && !entry.first.is_stale();
     if entries.iter().any(|entry| is_new(entry) && can_list(entry.first.id)) {
         out += "  --update-baseline records the failures that you cannot fix yet, so that only new ones fail.\n";
     }

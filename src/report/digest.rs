@@ -100,7 +100,7 @@ impl Verdict {
 
     fn of(result: &CheckResult) -> Self {
         match result.status {
-            _ if result.listed.as_ref().is_some_and(|listed| listed.stale) => Self::Stale,
+            _ if result.is_stale() => Self::Stale,
             Status::Fail => Self::Fail,
             Status::Warn => Self::Warn,
             Status::Known => Self::Known,
@@ -118,7 +118,7 @@ impl Item {
             verdict: Verdict::of(result),
             grade: result.level.name(),
             message: shown(&result.message),
-            reason: result.listed.as_ref().and_then(|listed| listed.reason.as_deref()).map(shown),
+            reason: result.reason().map(shown),
             ..Self::default()
         };
         let Some(proof) = &result.proof else { return item };

@@ -10,7 +10,7 @@ use super::{
     sample::{Object, Sampler, Want},
     violation::{Attempt, Violation, attempts},
 };
-use crate::text::{clipped, excerpt, pointer_to, visible};
+use crate::text::{clipped, excerpt, pointer_steps, pointer_to, visible};
 
 /// How many branches of each union get a good call of their own.
 const BRANCHES: usize = 4;
@@ -169,9 +169,9 @@ impl<'a> Plan<'a> {
 }
 
 fn describe(pointer: &str, attempt: &Attempt, value: &Value) -> String {
-    let path = pointer.split('/').skip(1).fold(String::new(), |path, step| match step.parse::<usize>() {
+    let path = pointer_steps(pointer).fold(String::new(), |path, step| match step.parse::<usize>() {
         Ok(index) if !path.is_empty() => format!("{path}[{index}]"),
-        _ => format!("{path}{}{}", if path.is_empty() { "" } else { "." }, step.replace("~1", "/").replace("~0", "~")),
+        _ => format!("{path}{}{step}", if path.is_empty() { "" } else { "." }),
     });
     let path = if pointer.is_empty() { "arguments".to_owned() } else { excerpt(path) };
     let sent = match (attempt.kind, value) {

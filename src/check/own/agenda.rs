@@ -10,7 +10,7 @@ use crate::{
     check::{
         exchanges::{close_stray_session, compare},
         expected::{Body, Expected, Mismatch},
-        probes::calls::takes_generated_calls,
+        probes::calls::may_be_called,
         run::Run,
         step::Step,
         suite::Record,
@@ -128,7 +128,7 @@ impl Agenda {
         let (mut coverage, called) = (run.coverage.borrow_mut(), self.called.borrow());
         let is_called = |name: &str, revision| called.iter().any(|call| *call == (name, revision));
         for (name, tool) in run.catalog().named(Section::Tools) {
-            let is_allowed = takes_generated_calls(run, name, tool) || run.server.policy.examples.contains_key(name);
+            let is_allowed = may_be_called(run, name, tool);
             if !is_allowed && called.iter().any(|(called, _)| *called == name) {
                 coverage.tools_not_allowed = coverage.tools_not_allowed.saturating_sub(1);
             }

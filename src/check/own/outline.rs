@@ -12,7 +12,10 @@ use serde::{
 };
 use serde_saphyr::{Location, Spanned};
 
-use crate::located::{Line, Located, Source};
+use crate::{
+    located::{Line, Located, Source},
+    text::pointer_steps,
+};
 
 /// A value, placed at its key if it has one.
 #[derive(Debug, Default)]
@@ -72,7 +75,7 @@ impl Outline {
     /// The part that a JSON pointer names or, where that is missing, its nearest parent.
     pub fn nearest(&self, pointer: &str) -> &Self {
         let mut part = self;
-        for name in pointer.split('/').skip(1).map(|name| name.replace("~1", "/").replace("~0", "~")) {
+        for name in pointer_steps(pointer) {
             match part.member(&name).or_else(|| part.items().get(name.parse::<usize>().ok()?)) {
                 Some(inner) => part = inner,
                 None => break,

@@ -5,10 +5,7 @@ use std::{cell::Cell, collections::HashMap, env, sync::LazyLock};
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use crate::{
-    check::step::{Step, as_text},
-    secrets,
-};
+use crate::{check::step::Step, secrets, text::as_text};
 
 /// A `!` makes it plain text, less that `!`.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {

@@ -13,6 +13,7 @@ use super::{
 use crate::{
     check::{expected::spelled_by, prose::credential},
     client::Exchange,
+    config::variable_name,
     files,
     located::{Line, Located, Source},
     secrets,
@@ -141,7 +142,7 @@ fn is_secret(name: &str, text: &str) -> bool {
 fn sendable(name: &str, value: &Value, variables: &mut Vec<String>) -> Value {
     match value {
         Value::String(text) if is_secret(name, text) => {
-            let stem = format!("MCP_{}", name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+            let stem = format!("MCP_{}", variable_name(name));
             let variable = if variables.contains(&stem) { format!("{stem}_{}", variables.len() + 1) } else { stem };
             variables.push(variable.clone());
             // The answer may echo it.

@@ -119,7 +119,7 @@ pub fn is_safe_to_call(definition: &Value) -> bool {
 }
 
 /// Examples allow only themselves.
-pub fn takes_generated_calls(run: &Run, name: &str, definition: &Value) -> bool {
+fn takes_generated_calls(run: &Run, name: &str, definition: &Value) -> bool {
     is_safe_to_call(definition) || run.server.policy.allow_call.iter().any(|glob| glob.matches(name))
 }
 
@@ -135,10 +135,12 @@ fn examples(run: &Run, name: &str, schema: &Schema) -> Vec<Value> {
     run.server.policy.examples.get(name).into_iter().flatten().filter(fits).cloned().collect()
 }
 
+pub fn may_be_called(run: &Run, name: &str, definition: &Value) -> bool {
+    takes_generated_calls(run, name, definition) || run.server.policy.examples.contains_key(name)
+}
+
 fn allowed_tools<'a>(run: &'a Run) -> Vec<(&'a str, &'a Value)> {
-    let is_allowed = |(name, definition): &(&str, &Value)| {
-        takes_generated_calls(run, name, definition) || run.server.policy.examples.contains_key(*name)
-    };
+    let is_allowed = |(name, definition): &(&str, &Value)| may_be_called(run, name, definition);
     // If two tools share a name, a call may reach either, so both have to be safe.
     let (safe, unsafe_tools): (Vec<_>, Vec<_>) = run.catalog().named(Section::Tools).partition(is_allowed);
     let mut taken: HashSet<_> = unsafe_tools.iter().map(|(name, _)| *name).collect();

@@ -24,7 +24,7 @@ pub async fn judge(run: &Run<'_>, verdicts: &mut Verdicts) {
     let Some(link) = first.sse() else { return };
     if run.line.ask(&first.fence()).await.reply.is_err() {
         let reason = format!("it depends on {ANSWERED}, which failed");
-        return [ENDPOINT, SEVERAL, ORIGIN].into_iter().for_each(|check| verdicts.skip(check, &reason));
+        return verdicts.skip_all([ENDPOINT, SEVERAL, ORIGIN], &reason);
     }
     match run.unmet("loopback") {
         Some(reason) => verdicts.skip(ORIGIN, reason),

@@ -19,7 +19,7 @@ use crate::{
     },
     client::{Exchange, Outgoing, code},
     schema::{BadCall, Violation},
-    text::{counted, excerpt},
+    text::{counted, excerpt, pointer_steps},
 };
 
 /// Shared among the tools, each of which still gets between the least and the most.
@@ -76,7 +76,7 @@ fn bad_call(run: &Run, exercise: &Exercise, arguments: &Value) -> Outgoing {
 
 /// The same violation among the user's own arguments, with which a tool that needs real data gets as far as it can.
 fn around_example(exercise: &Exercise, call: &BadCall) -> Option<BadCall> {
-    let broken = call.pointer.split('/').nth(1)?.replace("~1", "/").replace("~0", "~");
+    let broken = pointer_steps(&call.pointer).next()?;
     let (mut good, mut arguments) = (call.good.clone(), call.arguments.clone());
     for (name, value) in exercise.arguments().as_object()? {
         good[name] = value.clone();

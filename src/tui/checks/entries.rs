@@ -56,7 +56,7 @@ impl Entry {
 
     fn look(&self) -> (&'static str, Tone) {
         match self.first().status {
-            Status::Fail if self.first().listed.as_ref().is_some_and(|listed| listed.stale) => ("STALE", Tone::Bad),
+            Status::Fail if self.first().is_stale() => ("STALE", Tone::Bad),
             Status::Fail => ("FAIL", Tone::Bad),
             Status::Warn => ("WARN", Tone::Caution),
             Status::Known => ("KNOWN", Tone::Strong),
@@ -112,7 +112,7 @@ impl Entry {
                 if result.message != first.message {
                     document.text(&result.message, Tone::Plain);
                 }
-                let reason = result.listed.as_ref().and_then(|listed| listed.reason.clone());
+                let reason = result.reason().map(String::from);
                 let place = proof.location.as_ref().map(ToString::to_string);
                 for (label, words) in [("at", place), ("known", reason), ("rerun", Some(proof.reproduce.clone()))] {
                     words.inspect(|words| document.fact(label, words));

@@ -12,7 +12,11 @@ use iri_string::{
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
-use crate::{catalog::Section, text::excerpt, wire::parse_json};
+use crate::{
+    catalog::Section,
+    text::{as_text, excerpt},
+    wire::parse_json,
+};
 
 fn object_of(members: impl Iterator<Item = (String, bool, Value)>) -> Value {
     let (mut properties, mut required) = (Map::new(), Vec::new());
@@ -54,10 +58,6 @@ fn template_schema(template: &str) -> Value {
     }))
 }
 
-fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 /// The URI that a template gives with the variables in the object `json`.
 pub fn expand(template: &str, json: &str) -> Result<String, String> {
     let values = parse_json(json).map_err(|why| why.to_string())?;
@@ -65,9 +65,9 @@ pub fn expand(template: &str, json: &str) -> Result<String, String> {
     for (name, value) in values.as_object().into_iter().flatten() {
         let variable = match value {
             Value::Null => Variable::Undefined,
-            Value::Array(items) => Variable::List(items.iter().map(plain).collect()),
-            Value::Object(members) => Variable::Assoc(members.iter().map(|(k, v)| (k.clone(), plain(v))).collect()),
-            _ => Variable::String(plain(value)),
+            Value::Array(items) => Variable::List(items.iter().map(as_text).collect()),
+            Value::Object(members) => Variable::Assoc(members.iter().map(|(k, v)| (k.clone(), as_text(v))).collect()),
+            _ => Variable::String(as_text(value)),
         };
         context.insert(name.as_str(), variable);
     }

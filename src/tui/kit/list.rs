@@ -115,7 +115,6 @@ impl List {
 
     /// Moves to an item, and clears a filter that hides it.
     pub fn select(&mut self, index: usize) {
-        self.is_held = true;
         let position = self.shown().position(|shown| shown == index);
         if let Some(position) = position {
             self.cursor = position;
@@ -123,6 +122,12 @@ impl List {
             self.filter = LineInput::default();
             self.refilter(Some(index));
         }
+    }
+
+    /// Like `select`, but a log does not follow on from there.
+    pub fn stay_on(&mut self, index: usize) {
+        self.select(index);
+        self.is_held = true;
     }
 
     pub fn go(&mut self, motion: Motion) {

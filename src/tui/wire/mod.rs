@@ -170,7 +170,7 @@ impl Pane for Wire {
             Action::NextMark | Action::PreviousMark => {
                 let marked = self.marks.after(self.selected().unwrap_or(self.first), action == Action::NextMark);
                 if let Some(number) = marked.filter(|number| (self.first..self.end()).contains(number)) {
-                    self.split.list.select(number - self.first);
+                    self.split.list.stay_on(number - self.first);
                 }
             }
             Action::Compose | Action::Edit => self.compose(action == Action::Edit, cx),

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
 
-use crate::{catalog::Section, client::Errand, schema, tui::kit::Context};
+use crate::{catalog::Section, client::Errand, schema, text::is_word, tui::kit::Context};
 
 pub fn line(errand: &Errand, cx: &Context) -> String {
     let (verb, words) = words(errand);
@@ -30,7 +30,6 @@ fn words(errand: &Errand) -> (&'static str, Vec<String>) {
 /// `k=text` and `k:=json`, if they say exactly what the arguments do.
 fn pairs(errand: &Errand) -> Option<Vec<String>> {
     let members: IndexMap<String, &RawValue> = serde_json::from_str(&errand.arguments).ok()?;
-    let is_word = |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     let loses_nothing = serde_json::to_string(&members).ok()? == errand.arguments;
     let pair = |(name, json): (&String, &&RawValue)| {
         let stays_text = |text: &String| {
@@ -42,5 +41,5 @@ fn pairs(errand: &Errand) -> Option<Vec<String>> {
             _ => format!("{name}:={json}"),
         }
     };
-    (loses_nothing && members.keys().all(is_word)).then(|| members.iter().map(pair).collect())
+    (loses_nothing && members.keys().all(|name| is_word(name))).then(|| members.iter().map(pair).collect())
 }
