@@ -116,6 +116,7 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
+    crate::platform::fit_heap_to_cap();
     let command = Cli::parse_from(inspect::by_default(std::env::args_os().collect())).command;
     config::remember_secret_variables();
     let interrupted = interruption::heed();
